@@ -303,8 +303,8 @@ static void settle_group(struct group *group, const struct snapshot *snapshot)
 		sum->span_ns = add_saturating(sum->span_ns, total_ns(snapshot));
 	}
 	/* One entry for each culprit, or they would pile up with the files. */
-	samples_rank_culprits(&sum->own, group->path, false);
-	samples_rank_culprits(&sum->retired, group->path, false);
+	samples_rank_culprits(&sum->own, group->path);
+	samples_rank_culprits(&sum->retired, group->path);
 	group->touched = group->has_member = false;
 }
 
@@ -325,7 +325,7 @@ int merge_add(struct merge *merge, const struct snapshot *snapshot)
 			settle_group(merge->groups[i], snapshot);
 	add_samples(&merge->sum.overflow, &snapshot->overflow, snapshot,
 		    targets);
-	samples_rank_culprits(&merge->sum.overflow, OVERFLOW_NAME, false);
+	samples_rank_culprits(&merge->sum.overflow, OVERFLOW_NAME);
 	free(targets);
 	return 0;
 }

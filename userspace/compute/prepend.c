@@ -14,7 +14,7 @@ static void add_samples(struct samples *sum, const struct samples *earlier,
 	/* The waits under way stay as at the window's end. */
 	memset(counters.waiting, 0, sizeof(counters.waiting));
 	samples_add(sum, &counters);
-	samples_rank_culprits(sum, path, false);
+	samples_rank_culprits(sum, path);
 }
 
 static void add_values(struct cgroup *cgroup, const struct cgroup *was)

@@ -5,7 +5,6 @@
 
 #include "common/units.h"
 #include "common/util.h"
-#include "compute/paths.h"
 
 #define NAME(id, name, description) #name,
 #define DESCRIPTION(id, name, description) description,
@@ -153,18 +152,16 @@ bool samples_subtract(struct samples *samples, struct samples *earlier)
 	return true;
 }
 
-void samples_rank_culprits(struct samples *samples, const char *self,
-			   bool subtree)
+void samples_rank_culprits(struct samples *samples, const char *self)
 {
 	struct culprit *first = NULL;
 
 	sort_culprits(samples, by_path_and_seat);
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		struct culprit *culprit = &samples->culprits[i];
-		const char *below = path_below(culprit->path, self);
 		uint64_t *sum;
 
-		if (below && (subtree || !*below)) {
+		if (streq(culprit->path, self)) {
 			sum = &samples->unnamed_ns[BLAME_SELF];
 		} else if (first && streq(first->path, culprit->path)) {
 			sum = &first->ns;

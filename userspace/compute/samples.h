@@ -72,11 +72,10 @@ void samples_add(struct samples *samples, const struct samples *other);
 /* Sorts the culprits of both. False if a counter stepped back. */
 bool samples_subtract(struct samples *samples, struct samples *earlier);
 /*
- * Leave one culprit for each path, largest first. @self, and with @subtree its
- * descendants, become BLAME_SELF. Seats are lost, so subtract before this.
+ * Leave one culprit for each path, largest first. @self becomes BLAME_SELF.
+ * Seats are lost, so subtract before this.
  */
-void samples_rank_culprits(struct samples *samples, const char *self,
-			   bool subtree);
+void samples_rank_culprits(struct samples *samples, const char *self);
 bool samples_empty(const struct samples *samples);
 /* wakeup + preempt + throttle */
 uint64_t samples_runnable_ns(const struct samples *samples);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/util.h"
+#include "compute/ledger.h"
 
 const char *const entry_kind_names[] = {
 	[ENTRY_OWN] = "own",
@@ -16,7 +17,15 @@ const char *const entry_kind_names[] = {
 struct node {
 	bool selected;
 	struct entry entry;
+	/* The entry's named culprits, all of them. */
+	struct account account;
 	struct node *parent, *first_child, *next_sibling;
+};
+
+struct builder {
+	struct view *view;
+	const struct view_options *options;
+	struct ledger ledger;
 };
 
 uint64_t under_way_ns(const struct snapshot *snapshot,
@@ -72,27 +81,42 @@ static int worst_first(const void *left, const void *right)
 	return order ? order : compare_u64(a->kind, b->kind);
 }
 
-/* The view takes over the entry's samples. */
-static void keep(struct view *view, struct entry *entry,
-		 const struct order *order)
+static void add(const struct builder *b, struct node *node,
+		const struct samples *samples)
 {
+	account_add(&node->account, &node->entry.samples, &b->ledger, samples);
+}
+
+/* The view takes over the entry's samples. */
+static void keep(const struct builder *b, struct node *node)
+{
+	struct view *view = b->view;
+	struct entry *entry = &node->entry;
+	const bool deep = view->tree && entry->depth > DEEP_LEVELS;
+
+	account_settle(&node->account, &entry->samples, &b->ledger, entry->path,
+		       entry->kind == ENTRY_SUBTREE);
+	entry->unlisted_ns = account_list(&node->account, &entry->samples,
+					  &b->ledger,
+					  deep ? DEEP_CULPRITS : SIZE_MAX);
 	if (samples_empty(&entry->samples)) {
 		samples_free(&entry->samples);
 		return;
 	}
-	entry->rank = rank(view->snapshot, &entry->samples, order);
+	entry->rank = rank(view->snapshot, &entry->samples, &b->options->order);
 	*APPEND(view->entries, view->nr_entries) = *entry;
 }
 
-static void keep_copy(struct view *view, struct entry entry,
-		      enum entry_kind kind, const struct samples *samples,
-		      const struct order *order)
+static void keep_copy(const struct builder *b, const struct entry *like,
+		      enum entry_kind kind, const struct samples *samples)
 {
-	entry.kind = kind;
-	entry.samples = (struct samples){ 0 };
-	samples_add(&entry.samples, samples);
-	samples_rank_culprits(&entry.samples, entry.path, false);
-	keep(view, &entry, order);
+	struct node node = {
+		.entry = { kind, like->cgroup, like->path, like->depth },
+	};
+
+	add(b, &node, samples);
+	keep(b, &node);
+	free(node.account.debts);
 }
 
 static struct node *select_nodes(const struct snapshot *snapshot,
@@ -123,34 +147,42 @@ static struct node *select_nodes(const struct snapshot *snapshot,
 }
 
 /* The node's descendants have been added to it already. */
-static void finish_node(struct view *view, struct node *node,
-			const struct view_options *options)
+static void finish_node(const struct builder *b, struct node *node)
 {
 	struct entry *entry = &node->entry;
 	const struct cgroup *cgroup = entry->cgroup;
-	const struct samples *overflow = &view->snapshot->overflow;
+	const struct samples *overflow = &b->view->snapshot->overflow;
+	const uint64_t max_depth = b->options->max_depth;
 	const bool subtree = entry->kind == ENTRY_SUBTREE;
+	struct node *heir = node->parent;
 
-	samples_add(&entry->samples, &cgroup->own);
+	if (heir && heir->entry.kind != ENTRY_SUBTREE)
+		heir = NULL;
+	add(b, node, &cgroup->own);
 	if (subtree)
-		samples_add(&entry->samples, &cgroup->retired);
+		add(b, node, &cgroup->retired);
 	else
-		keep_copy(view, *entry, ENTRY_RETIRED, &cgroup->retired,
-			  &options->order);
+		keep_copy(b, entry, ENTRY_RETIRED, &cgroup->retired);
 	if (subtree && !cgroup->parent)
-		samples_add(&entry->samples, overflow);
-	if (entry->depth < options->max_depth && !cgroup->parent)
-		keep_copy(view,
-			  (struct entry){ .path = OVERFLOW_NAME, .depth = 1 },
-			  ENTRY_OVERFLOW, overflow, &options->order);
-	samples_rank_culprits(&entry->samples, entry->path, subtree);
+		add(b, node, overflow);
+	if (entry->depth < max_depth && !cgroup->parent)
+		keep_copy(b,
+			  &(struct entry){ .path = OVERFLOW_NAME, .depth = 1 },
+			  ENTRY_OVERFLOW, overflow);
 
-	if (node->parent && node->parent->entry.kind == ENTRY_SUBTREE)
-		samples_add(&node->parent->entry.samples, &entry->samples);
-	if (entry->depth <= options->max_depth)
-		keep(view, entry, &options->order);
-	else
+	if (entry->depth <= max_depth)
+		keep(b, node);
+	if (heir) {
+		struct samples rest = entry->samples;
+
+		/* Those go by way of the account. */
+		rest.nr_culprits = 0;
+		samples_add(&heir->entry.samples, &rest);
+		account_take(&heir->account, &node->account);
+	}
+	if (entry->depth > max_depth)
 		samples_free(&entry->samples);
+	free(node->account.debts);
 }
 
 /* Put each of the sorted entries after its parent; siblings keep their order. */
@@ -193,11 +225,14 @@ void view_build(struct view *view, const struct snapshot *snapshot,
 		const struct view_options *options)
 {
 	struct node *nodes = select_nodes(snapshot, options);
+	struct builder b = { view, options };
 
 	*view = (struct view){ snapshot, options->root, options->tree };
+	ledger_open(&b.ledger, snapshot);
 	for (size_t i = snapshot->nr_cgroups; i--;)
 		if (nodes[i].selected)
-			finish_node(view, &nodes[i], options);
+			finish_node(&b, &nodes[i]);
+	ledger_close(&b.ledger);
 	if (view->nr_entries)
 		qsort(view->entries, view->nr_entries, sizeof(*view->entries),
 		      worst_first);
@@ -208,8 +243,11 @@ void view_build(struct view *view, const struct snapshot *snapshot,
 
 void view_free(struct view *view)
 {
-	for (size_t i = 0; i < view->nr_entries; i++)
+	for (size_t i = 0; i < view->nr_entries; i++) {
+		/* Their paths are the snapshot's. */
+		view->entries[i].samples.nr_culprits = 0;
 		samples_free(&view->entries[i].samples);
+	}
 	free(view->entries);
 }
 
@@ -221,7 +259,7 @@ struct samples subtree_samples(const struct snapshot *snapshot,
 
 	view_build(&view, snapshot, &(struct view_options){ .root = root });
 	if (view.nr_entries)
-		samples = view.entries->samples;
-	free(view.entries);
+		samples_add(&samples, &view.entries->samples);
+	view_free(&view);
 	return samples;
 }

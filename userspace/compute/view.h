@@ -5,6 +5,14 @@
 
 #include "compute/snapshot.h"
 
+/*
+ * If each row of a chain listed what all rows below it have waited for, a report
+ * would grow with the square of the chain's length. So beyond a depth that
+ * ordinary hierarchies never reach, a tree's rows list only the largest culprits.
+ */
+#define DEEP_LEVELS 16
+#define DEEP_CULPRITS 16
+
 enum entry_kind {
 	ENTRY_OWN,
 	ENTRY_SUBTREE,
@@ -21,8 +29,10 @@ struct entry {
 	const char *path;
 	/* Levels below the selected cgroup. */
 	size_t depth;
-	/* Its culprits are ranked. */
+	/* Its culprits are ranked, and their paths belong to the snapshot. */
 	struct samples samples;
+	/* The blame of the culprits that a deep row of a tree does not list. */
+	uint64_t unlisted_ns;
 	uint64_t rank;
 };
 

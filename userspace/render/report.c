@@ -56,8 +56,11 @@ static void add_metric(struct page *page, const char *label, size_t metric,
 	page->used[metric] = true;
 }
 
-static void add_main_culprit(struct page *page, const struct samples *samples)
+static void add_main_culprit(struct page *page, const struct entry *entry)
 {
+	const struct samples *samples = &entry->samples;
+	const uint64_t all =
+		add_saturating(samples_blame_ns(samples), entry->unlisted_ns);
 	uint64_t ns = samples->nr_culprits ? samples->culprits->ns : 0;
 	const char *who = ns ? samples->culprits->path : NULL;
 	char *name;
@@ -72,7 +75,7 @@ static void add_main_culprit(struct page *page, const struct samples *samples)
 		return;
 	name = path_label(page->view->snapshot, who);
 	table_note(page->table, "blame: %s %s",
-		   format_percent(ratio(ns, samples_blame_ns(samples))).text,
+		   format_percent(ratio(ns, all)).text,
 		   name);
 	page->used[METRIC_BLAME] = true;
 	free(name);
@@ -153,7 +156,7 @@ static void add_entry(struct page *page, const struct entry *entry)
 		label[0] = '\0';
 	}
 	if (shows(page, entry, METRIC_BLAME))
-		add_main_culprit(page, &entry->samples);
+		add_main_culprit(page, entry);
 	if (shows(page, entry, METRIC_CONVOY))
 		add_convoy(page, &entry->samples);
 	free(label);
@@ -208,10 +211,13 @@ void report_print(FILE *out, const struct view *view,
 	print_caveats(out, view->snapshot);
 }
 
-static void json_blame(struct json *json, const struct samples *samples)
+static void json_blame(struct json *json, const struct entry *entry)
 {
+	const struct samples *samples = &entry->samples;
+
 	json_object(json, "blame");
 	json_unnamed(json, samples);
+	json_u64(json, "unlisted_ns", entry->unlisted_ns);
 	json_array(json, "neighbours");
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		json_object(json, NULL);
@@ -249,7 +255,7 @@ void report_json(FILE *out, const struct view *view,
 		}
 		json_end_object(&json);
 		if (style->metrics[METRIC_BLAME] && available[METRIC_BLAME])
-			json_blame(&json, &entry->samples);
+			json_blame(&json, entry);
 		else if (style->metrics[METRIC_BLAME])
 			json_null(&json, "blame");
 		if (style->metrics[METRIC_CONVOY])

@@ -12,6 +12,9 @@
 #define CONVOY_SHARE 0.1
 #define CONVOY_OF_STALLS 0.01
 
+/* Listing all of a chain's limits for each of its rows would be quadratic. */
+#define MAX_HOLDERS 16
+
 static struct figure format_usec(uint64_t usec)
 {
 	return format_duration(usec * NSEC_PER_USEC);
@@ -64,6 +67,7 @@ static void add_stalls(struct table *table, const struct throttling *throttling,
 {
 	const struct hist *hist = &entry->samples.hists[LOCKSTAT_THROTTLE];
 	char *label = entry_label(entry);
+	size_t nr = 0;
 
 	table_text(table, label);
 	table_text(table, format_count(hist->count).text);
@@ -81,14 +85,20 @@ static void add_stalls(struct table *table, const struct throttling *throttling,
 			"held by a limit that is gone, or whose cpu.stat was not read");
 	for_each_limit(limit, throttling, entry->cgroup)
 	{
-		char *path = escape_name(limit->path);
+		char *path;
 
+		if (nr++ >= MAX_HOLDERS)
+			continue;
+		path = escape_name(limit->path);
 		if (limit == entry->cgroup)
 			table_note(table, "held by its own limit");
 		else
 			table_note(table, "held by the limit of %s", path);
 		free(path);
 	}
+	if (nr > MAX_HOLDERS)
+		table_note(table, "and by %zu more above those",
+			   nr - MAX_HOLDERS);
 }
 
 static void print_verdict(FILE *out, const struct limit *limit)
@@ -272,6 +282,7 @@ void throttle_json(FILE *out, const struct throttling *throttling)
 	json_array(&json, "cgroups");
 	for (size_t i = 0; i < throttling->nr_shown; i++) {
 		const struct entry *entry = &throttling->view.entries[i];
+		size_t nr = 0;
 
 		json_begin_entry(&json, entry);
 		json_hist(&json, "throttle",
@@ -282,8 +293,13 @@ void throttle_json(FILE *out, const struct throttling *throttling)
 		json_convoy(&json, throttling->view.snapshot, &entry->samples);
 		json_array(&json, "held_by");
 		for_each_limit(limit, throttling, entry->cgroup)
-			json_string(&json, NULL, limit->path);
+		{
+			if (nr++ < MAX_HOLDERS)
+				json_string(&json, NULL, limit->path);
+		}
 		json_end_array(&json);
+		json_u64(&json, "held_by_left_out",
+			 sub_saturating(nr, MAX_HOLDERS));
 		json_end_object(&json);
 	}
 	json_end_array(&json);
