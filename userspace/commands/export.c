@@ -260,7 +260,7 @@ static const struct cli_option own_options[] = {
 	  .parse = exclude },
 	{ "min-age", "TIME", "not the cgroups that have lived for less",
 	  .parse = set_min_age },
-	{ "max-cgroups", "N", "only the N that have waited most (1024)",
+	{ "max-cgroups", "N", "at most N, shared evenly among subtrees (1024)",
 	  .number = &shape.max_cgroups },
 	{ "max-culprits", "N", "name N neighbours for each cgroup (2)",
 	  .number = &shape.max_culprits },

@@ -40,13 +40,21 @@ struct export_options {
 	bool metrics[NR_MEASURES];
 };
 
+#define DEFAULT_MAX_CGROUPS 1024
+
 /* With these, 250 containers make under 20,000 series; 7,500 with no buckets. */
 #define EXPORT_DEFAULTS                                                        \
 	{ .depth = UINT64_MAX,                                                 \
 	  .subtree_depth = 1,                                                  \
-	  .max_cgroups = 1024,                                                 \
+	  .max_cgroups = DEFAULT_MAX_CGROUPS,                                                 \
 	  .max_culprits = 2,                                                   \
 	  .max_subtrees = 8 }
+
+/*
+ * The labels of all cgroups may take this many bytes for each of --max-cgroups,
+ * or of its default if that is more. docs/export.md gives the size that results.
+ */
+#define MEAN_LABEL_MAX 384
 
 /* Samples at Prometheus's resolution. */
 struct tally {
@@ -78,6 +86,8 @@ struct blame_series {
 /* All the series of one cgroup, or of one subtree. */
 struct series {
 	char *path;
+	/* The row that has the path; 0 for the overflow row. */
+	uint64_t row;
 	struct tally tally;
 	/* A subtree's first export reads zero, so that rate() misses nothing. */
 	bool fresh;
@@ -94,6 +104,7 @@ enum omission {
 	OMITTED_YOUNG,
 	OMITTED_SANDBOX,
 	OMITTED_CAP,
+	OMITTED_SIZE,
 	NR_OMISSIONS
 };
 
@@ -106,7 +117,7 @@ struct exposition {
 	struct series *cgroups, *subtrees;
 	size_t nr_cgroups, nr_subtrees;
 	uint64_t omitted_cgroups[NR_OMISSIONS];
-	uint64_t omitted_culprits, omitted_subtrees;
+	uint64_t omitted_culprits, omitted_subtrees, shortened_paths;
 };
 
 /* For a lone export. */

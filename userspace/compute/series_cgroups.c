@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "common/util.h"
+#include "compute/labels.h"
 #include "compute/names.h"
 #include "compute/series.h"
+#include "compute/shares.h"
 #include "compute/view.h"
 
 /* A sandbox that has run for longer holds the workload, as gVisor's does. */
@@ -16,6 +18,7 @@ const char *const omission_names[NR_OMISSIONS] = {
 	[OMITTED_YOUNG] = "min_age",
 	[OMITTED_SANDBOX] = "sandbox",
 	[OMITTED_CAP] = "max_cgroups",
+	[OMITTED_SIZE] = "size",
 };
 
 /* One for each cgroup. A leader's series takes in the cgroups below --depth. */
@@ -278,6 +281,7 @@ static void add_group(struct builder *b, const struct member *leader)
 	struct series *series = new_series(b, top->path);
 
 	series->cgroup = top;
+	series->row = top->row;
 	series->limit_only = is_hollow(b, leader);
 	series->detailed = matches(&b->options->detailed, top);
 	series->blame.has_other |=
@@ -310,7 +314,7 @@ static void add_overflow(struct builder *b)
 	name_culprits(b, &series->blame);
 }
 
-/* Returns NR_OMISSIONS for a cgroup that only the cap can still leave out. */
+/* Returns NR_OMISSIONS for a cgroup that only the caps can still leave out. */
 static enum omission why_omitted(const struct builder *b,
 				 const struct member *leader)
 {
@@ -325,16 +329,42 @@ static enum omission why_omitted(const struct builder *b,
 	return is_sandbox(leader) ? OMITTED_SANDBOX : NR_OMISSIONS;
 }
 
-static int by_claim(const void *left, const void *right)
+/* One claim for each cgroup. Those with a cost get series. */
+static struct claim *choose(const struct builder *b)
 {
-	const struct member *a = *(struct member *const *)left,
-			    *b = *(struct member *const *)right;
+	struct exposition *expo = b->expo;
+	const struct snapshot *snapshot = expo->snapshot;
+	const uint64_t max = min_u64(b->options->max_cgroups, UINT32_MAX);
+	struct claim *claims = xcalloc(snapshot->nr_cgroups, sizeof(*claims));
 
-	if (a->cgroup->removed != b->cgroup->removed)
-		return a->cgroup->removed - b->cgroup->removed;
-	return a->waited_ns != b->waited_ns ?
-		       compare_u64(b->waited_ns, a->waited_ns) :
-		       compare_u64(a->cgroup->row, b->cgroup->row);
+	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
+		const struct member *m = &b->members[i];
+		enum omission why;
+
+		if (m->leader != m ||
+		    (is_hollow(b, m) && !has_telling_limit(m->cgroup)))
+			continue;
+		why = why_omitted(b, m);
+		if (why == NR_OMISSIONS)
+			claims[i] = (struct claim){ 1, m->waited_ns };
+		else
+			expo->omitted_cgroups[why]++;
+	}
+	expo->omitted_cgroups[OMITTED_CAP] = share_out(snapshot, claims, max);
+
+	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
+		const struct cgroup *cgroup = &snapshot->cgroups[i];
+		char *label = label_of(cgroup->path, cgroup->row);
+
+		expo->shortened_paths += !streq(label, cgroup->path);
+		if (claims[i].cost)
+			claims[i].cost = label_size(label);
+		free(label);
+	}
+	expo->omitted_cgroups[OMITTED_SIZE] =
+		share_out(snapshot, claims,
+			  MEAN_LABEL_MAX * max_u64(max, DEFAULT_MAX_CGROUPS));
+	return claims;
 }
 
 void build_cgroup_series(struct exposition *expo, struct exposition *last,
@@ -349,32 +379,16 @@ void build_cgroup_series(struct exposition *expo, struct exposition *last,
 		.members = xcalloc(nr, sizeof(*b.members)),
 		.blamed = xcalloc(nr, sizeof(void *)),
 	};
-	struct member **leaders = xcalloc(nr, sizeof(void *));
-	size_t nr_leaders = 0;
+	struct claim *claims;
 
 	form_groups(&b);
-	for (struct member *m = b.members; m < b.members + nr; m++) {
-		enum omission why;
-
-		if (m->leader != m ||
-		    (is_hollow(&b, m) && !has_telling_limit(m->cgroup)))
-			continue;
-		why = why_omitted(&b, m);
-		if (why == NR_OMISSIONS)
-			leaders[nr_leaders++] = m;
-		else
-			expo->omitted_cgroups[why]++;
-	}
-	qsort(leaders, nr_leaders, sizeof(void *), by_claim);
-	for (size_t i = 0; i < nr_leaders; i++) {
-		if (i < b.options->max_cgroups)
-			add_group(&b, leaders[i]);
-		else
-			expo->omitted_cgroups[OMITTED_CAP]++;
-	}
+	claims = choose(&b);
+	for (size_t i = 0; i < nr; i++)
+		if (claims[i].cost)
+			add_group(&b, &b.members[i]);
 	add_overflow(&b);
 	series_sort(expo->cgroups, expo->nr_cgroups);
-	free(leaders);
+	free(claims);
 	free(b.members);
 	free(b.blamed);
 }

@@ -7,53 +7,38 @@
 
 #include "common/util.h"
 #include "compute/series.h"
-
-struct candidate {
-	const struct cgroup *cgroup;
-	bool has_children;
-};
-
-/* Slices and the like come before lone units, such as mounts; then by age. */
-static int by_claim(const void *left, const void *right)
-{
-	const struct candidate *a = left, *b = right;
-
-	if (a->cgroup->removed != b->cgroup->removed)
-		return a->cgroup->removed - b->cgroup->removed;
-	if (a->has_children != b->has_children)
-		return b->has_children - a->has_children;
-	return compare_u64(a->cgroup->row, b->cgroup->row);
-}
+#include "compute/shares.h"
 
 static void choose(struct exposition *expo)
 {
 	const struct snapshot *snapshot = expo->snapshot;
-	const struct export_options *options = expo->options;
-	struct candidate *all = xcalloc(snapshot->nr_cgroups, sizeof(*all));
+	struct claim *claims = xcalloc(snapshot->nr_cgroups, sizeof(*claims));
 
+	/* Slices and the like come before lone units, such as mounts. */
 	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
 		const struct cgroup *cgroup = &snapshot->cgroups[i];
 
-		all[i].cgroup = cgroup;
-		all[i].has_children = !cgroup->parent ||
-				      has_suffix(cgroup->path, ".slice") ||
-				      !samples_empty(&cgroup->retired);
+		claims[i] = (struct claim){
+			.cost = cgroup->depth <= expo->options->subtree_depth,
+			.rank = has_suffix(cgroup->path, ".slice") ||
+				!samples_empty(&cgroup->retired),
+			/* It takes the samples of those below that are refused. */
+			.first = true,
+		};
 		if (cgroup->parent)
-			all[cgroup_index(snapshot, cgroup->parent)]
-				.has_children = true;
+			claims[cgroup_index(snapshot, cgroup->parent)].rank = 1;
 	}
-	qsort(all, snapshot->nr_cgroups, sizeof(*all), by_claim);
-	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
-		if (all[i].cgroup->depth > options->subtree_depth)
-			continue;
-		if (expo->nr_subtrees < options->max_subtrees)
-			APPEND(expo->subtrees, expo->nr_subtrees)->path =
-				xstrdup(all[i].cgroup->path);
-		else
-			expo->omitted_subtrees++;
-	}
+	expo->omitted_subtrees =
+		share_out(snapshot, claims, expo->options->max_subtrees);
+	for (size_t i = 0; i < snapshot->nr_cgroups; i++)
+		if (claims[i].cost)
+			*APPEND(expo->subtrees, expo->nr_subtrees) =
+				(struct series){
+					xstrdup(snapshot->cgroups[i].path),
+					snapshot->cgroups[i].row,
+				};
 	series_sort(expo->subtrees, expo->nr_subtrees);
-	free(all);
+	free(claims);
 }
 
 /*
@@ -112,7 +97,7 @@ static void carry_on(struct exposition *expo, const struct exposition *last,
 		if (was->fresh &&
 		    !series_find(expo->subtrees, nr_chosen, was->path))
 			*APPEND(expo->subtrees, expo->nr_subtrees) =
-				(struct series){ xstrdup(was->path),
+				(struct series){ xstrdup(was->path), was->row,
 						 was->tally };
 	}
 	series_sort(expo->subtrees, expo->nr_subtrees);

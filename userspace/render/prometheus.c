@@ -7,6 +7,7 @@
 #include "common/escape.h"
 #include "common/units.h"
 #include "common/util.h"
+#include "compute/labels.h"
 #include "compute/names.h"
 
 enum part {
@@ -32,6 +33,14 @@ struct page {
 	for (size_t i = 0; (i) < (page)->nr; (i)++)                            \
 		if (!(page)->series[i].limit_only)
 
+static void put_label(FILE *out, const char *path, uint64_t row)
+{
+	char *label = label_of(path, row);
+
+	put_quoted(out, label);
+	free(label);
+}
+
 static void open_page(struct page *page, const char *key)
 {
 	page->labels = xcalloc(page->nr, sizeof(char *));
@@ -41,7 +50,7 @@ static void open_page(struct page *page, const char *key)
 
 		if (label) {
 			fprintf(label, "{%s=", key);
-			put_quoted(label, page->series[i].path);
+			put_label(label, page->series[i].path, page->series[i].row);
 		}
 		if (!label || fclose(label))
 			out_of_memory();
@@ -185,28 +194,30 @@ static void write_tallies(const struct page *page)
 		write_convoys(page);
 }
 
-static void write_culprit(FILE *out, const char *labels, const char *culprit,
-			  uint64_t ns)
+static void write_culprit(const struct page *page, size_t i,
+			  const char *culprit, uint64_t ns)
 {
-	fprintf(out, "lockstat_blame_seconds_total%s,culprit=", labels);
-	put_quoted(out, culprit);
+	const struct cgroup *cgroup =
+		snapshot_find_path(page->expo->snapshot, culprit);
+	FILE *out = page->out;
+
+	fprintf(out, "lockstat_blame_seconds_total%s,culprit=", page->labels[i]);
+	put_label(out, culprit, cgroup ? cgroup->row : 0);
 	fprintf(out, "} %s\n", format_seconds(ns).text);
 }
 
-static void write_blame(FILE *out, const char *labels,
-			const struct series *series)
+static void write_blame(const struct page *page, size_t i)
 {
+	const struct series *series = &page->series[i];
 	const struct blame_series *blame = &series->blame;
 
-	write_culprit(out, labels, series->path, blame->unnamed_ns[BLAME_SELF]);
-	for (enum unnamed i = BLAME_IDLE; i <= BLAME_UNKNOWN; i++)
-		write_culprit(out, labels, unnamed_names[i],
-			      blame->unnamed_ns[i]);
-	for (size_t i = 0; i < blame->nr_named; i++)
-		write_culprit(out, labels, blame->named[i].path,
-			      blame->named[i].ns);
+	write_culprit(page, i, series->path, blame->unnamed_ns[BLAME_SELF]);
+	for (enum unnamed u = BLAME_IDLE; u <= BLAME_UNKNOWN; u++)
+		write_culprit(page, i, unnamed_names[u], blame->unnamed_ns[u]);
+	for (size_t n = 0; n < blame->nr_named; n++)
+		write_culprit(page, i, blame->named[n].path, blame->named[n].ns);
 	if (blame->has_other)
-		write_culprit(out, labels, OTHER_CULPRITS,
+		write_culprit(page, i, OTHER_CULPRITS,
 			      blame->unnamed_ns[BLAME_EXPIRED]);
 }
 
@@ -238,7 +249,7 @@ static void write_info(const struct page *page)
 		fprintf(page->out, "lockstat_cgroup_info%s", page->labels[i]);
 		for (size_t n = 0; n < NR_NAMES; n++) {
 			fprintf(page->out, ",%s=", name_keys[n]);
-			put_quoted(page->out, cgroup ? names.values[n] : "");
+			put_label(page->out, cgroup ? names.values[n] : "", page->series[i].row);
 		}
 		fputs("} 1\n", page->out);
 	}
@@ -288,6 +299,9 @@ static void write_health(FILE *out, const struct exposition *expo)
 	      expo->omitted_culprits);
 	gauge(out, "lockstat_omitted_subtrees",
 	      "Subtrees beyond --max-subtrees", expo->omitted_subtrees);
+	gauge(out, "lockstat_shortened_paths",
+	      "Cgroups whose paths are too long to be labels in full",
+	      expo->shortened_paths);
 }
 
 void prometheus_write(FILE *out, const struct exposition *expo)
@@ -304,7 +318,7 @@ void prometheus_write(FILE *out, const struct exposition *expo)
 		       metric_descriptions[METRIC_BLAME]);
 		for_each_series(i, &page)
 		{
-			write_blame(out, page.labels[i], &page.series[i]);
+			write_blame(&page, i);
 		}
 	}
 	write_limits(
