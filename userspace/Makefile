@@ -24,8 +24,9 @@ $(O)/lockstat-trace: $(TRACE_SOURCES:%.c=$(O)/%.o)
 $(O)/lockstat: $(READER_SOURCES:%.c=$(O)/%.o)
 	$(CC) $(CFLAGS) -Wl,--gc-sections $(LDFLAGS) -o $@ $^
 
-# Little time is spent here, and the reader is to stay small.
-$(O)/commands/%.o $(O)/compute/%.o $(O)/render/%.o: SIZE_CFLAGS = $(if $(filter -O2,$(CFLAGS)),-Os)
+# Little time is spent here, and the reader is to stay small. A debugger finds
+# the unwind tables in the debug information.
+$(O)/commands/%.o $(O)/compute/%.o $(O)/render/%.o: SIZE_CFLAGS = $(if $(filter -O2,$(CFLAGS)),-Os -fno-asynchronous-unwind-tables)
 $(O)/compute/hist.o: SIZE_CFLAGS =
 
 $(O)/%.o: %.c ../VERSION
