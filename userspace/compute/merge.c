@@ -109,6 +109,29 @@ static int add_drop(struct snapshot *sum, const struct drop *drop)
 	return 0;
 }
 
+/* Only the tables that every snapshot has are kept. */
+static void add_tables(struct snapshot *sum, const struct snapshot *snapshot)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < sum->nr_tables; i++) {
+		struct table_use table = sum->tables[i];
+		const struct table_use *part =
+			snapshot_find_table(snapshot, table.name);
+
+		if (!part) {
+			free(table.name);
+			continue;
+		}
+		table.used = add_saturating(table.used, part->used);
+		table.size = add_saturating(table.size, part->size);
+		for (enum folding f = 0; f < NR_FOLDINGS; f++)
+			table_add_folding(&table, part, f);
+		sum->tables[kept++] = table;
+	}
+	sum->nr_tables = kept;
+}
+
 /* The time that all of a snapshot's sources cover. */
 static uint64_t total_ns(const struct snapshot *snapshot)
 {
@@ -123,6 +146,9 @@ static int add_head(struct merge *merge, const struct snapshot *snapshot)
 	if (!sum->nr_sources) {
 		sum->is_window = snapshot->is_window;
 		memset(sum->available, true, sizeof(sum->available));
+		snapshot_copy_tables(sum, snapshot);
+	} else {
+		add_tables(sum, snapshot);
 	}
 	if (sum->is_window != snapshot->is_window)
 		return fail(
@@ -283,6 +309,7 @@ static void add_cgroup(const struct snapshot *snapshot, size_t index,
 	add_samples(&sum->own, &cgroup->own, snapshot, targets);
 	add_samples(is_member ? &sum->retired : &sum->own, &cgroup->retired,
 		    snapshot, targets);
+	sum->folded = add_saturating(sum->folded, cgroup->folded);
 	/* One that was removed before the window has nothing to say of it. */
 	if (is_member && span_ns) {
 		add_values(group, cgroup);

@@ -36,6 +36,10 @@ static size_t revive(struct snapshot *window, const struct snapshot *earlier,
 		     const struct cgroup *was, size_t parent)
 {
 	const size_t i = window->nr_cgroups;
+	/* Where others are folded, it may be one of them. */
+	const bool lost_row = !was->removed &&
+			      (window->cgroups[parent].folded ||
+			       window->cgroups[parent].lost_row);
 	struct cgroup *cgroup = APPEND(window->cgroups, window->nr_cgroups);
 
 	*cgroup = (struct cgroup){
@@ -44,7 +48,8 @@ static size_t revive(struct snapshot *window, const struct snapshot *earlier,
 		.parent_row = window->cgroups[parent].row,
 		.id = was->id,
 		.created_ns = was->created_ns,
-		.removed = true,
+		.removed = !lost_row,
+		.lost_row = lost_row,
 		.removed_ns = was->removed ? was->removed_ns :
 					     earlier->monotonic_ns,
 	};
@@ -89,6 +94,11 @@ void window_prepend(struct snapshot *window, const struct snapshot *earlier)
 		if (was)
 			drop->count = add_saturating(drop->count, was->count);
 	}
+	for (size_t i = 0; i < window->nr_tables; i++)
+		table_add_folding(&window->tables[i],
+				  snapshot_find_table(earlier,
+						      window->tables[i].name),
+				  FOLDED_WAITS);
 	window->start_ns = earlier->start_ns;
 	free(window->by_path);
 	window->by_path = NULL;

@@ -11,6 +11,8 @@ const struct value_source value_sources[NR_VALUES] = { CGROUPFS_VALUES(
 
 const char *const k8s_keys[NR_K8S_NAMES] = { "namespace", "pod", "container" };
 
+const char *const folding_keys[NR_FOLDINGS] = { "folded", "folded_waits" };
+
 static int by_path(const void *left, const void *right)
 {
 	const struct cgroup *const *a = left, *const *b = right;
@@ -95,6 +97,35 @@ struct drop *snapshot_find_drop(const struct snapshot *snapshot,
 	return NULL;
 }
 
+struct table_use *snapshot_find_table(const struct snapshot *snapshot,
+				      const char *name)
+{
+	for (size_t i = 0; i < snapshot->nr_tables; i++)
+		if (streq(snapshot->tables[i].name, name))
+			return &snapshot->tables[i];
+	return NULL;
+}
+
+void snapshot_copy_tables(struct snapshot *to, const struct snapshot *from)
+{
+	for (size_t i = 0; i < from->nr_tables; i++) {
+		struct table_use *table = APPEND(to->tables, to->nr_tables);
+
+		*table = from->tables[i];
+		table->name = xstrdup(table->name);
+	}
+}
+
+void table_add_folding(struct table_use *sum, const struct table_use *part,
+		       enum folding which)
+{
+	sum->known[which] &= part && part->known[which];
+	sum->folded[which] = part && sum->known[which] ?
+				     add_saturating(sum->folded[which],
+						    part->folded[which]) :
+				     0;
+}
+
 uint64_t snapshot_duration_ns(const struct snapshot *snapshot)
 {
 	return sub_saturating(snapshot->monotonic_ns, snapshot->start_ns);
@@ -105,8 +136,9 @@ uint64_t cgroup_span_ns(const struct snapshot *snapshot,
 {
 	if (snapshot->nr_sources)
 		return cgroup->span_ns;
-	return sub_saturating(cgroup->removed ? cgroup->removed_ns :
-						snapshot->monotonic_ns,
+	return sub_saturating(cgroup->removed || cgroup->lost_row ?
+				      cgroup->removed_ns :
+				      snapshot->monotonic_ns,
 			      max_u64(snapshot->start_ns, cgroup->created_ns));
 }
 

@@ -83,6 +83,13 @@ struct cgroup {
 	char *path;
 	uint64_t row, parent_row, id, created_ns, removed_ns;
 	bool removed;
+	/*
+	 * In a window of the history only: it has no row from @removed_ns on, but
+	 * may still be live.
+	 */
+	bool lost_row;
+	/* Live descendants that have no row, and count in @own. See folded.h. */
+	uint64_t folded;
 	struct samples own, retired;
 	/* NULL if not known. compute/names.h has the other names. */
 	char *k8s[NR_K8S_NAMES];
@@ -104,9 +111,22 @@ struct drop {
 	uint64_t count;
 };
 
+/* Older modules do not report these. What is not known is zero. */
+enum folding {
+	/* A gauge: the live cgroups that have no row. */
+	FOLDED_CGROUPS,
+	/* A counter: the switch-ins of cgroups that had none. */
+	FOLDED_WAITS,
+	NR_FOLDINGS
+};
+
+extern const char *const folding_keys[NR_FOLDINGS];
+
 struct table_use {
 	char *name;
 	uint64_t used, size;
+	uint64_t folded[NR_FOLDINGS];
+	bool known[NR_FOLDINGS];
 };
 
 /* One of the snapshots in a merged one: a hash of its instance, and its time. */
@@ -151,6 +171,8 @@ struct cgroup *snapshot_find_path(const struct snapshot *snapshot,
 struct cgroup *snapshot_find_id(const struct snapshot *snapshot, uint64_t id);
 struct drop *snapshot_find_drop(const struct snapshot *snapshot,
 				const char *reason);
+struct table_use *snapshot_find_table(const struct snapshot *snapshot,
+				      const char *name);
 uint64_t snapshot_duration_ns(const struct snapshot *snapshot);
 /*
  * For how much of that time the cgroup existed. A merged one has the sum for its
@@ -165,6 +187,11 @@ int snapshot_subtract(struct snapshot *window, const struct snapshot *earlier,
 		      const struct snapshot *later);
 /* Add to @window the one that ends where it starts. No cgroup loses its row. */
 void window_prepend(struct snapshot *window, const struct snapshot *earlier);
+
+void snapshot_copy_tables(struct snapshot *to, const struct snapshot *from);
+/* A sum of which a part is not known is not known. */
+void table_add_folding(struct table_use *sum, const struct table_use *part,
+		       enum folding which);
 
 static inline size_t cgroup_index(const struct snapshot *snapshot,
 				  const struct cgroup *cgroup)

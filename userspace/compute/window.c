@@ -3,7 +3,24 @@
 #include <stdlib.h>
 
 #include "common/util.h"
+#include "compute/folded.h"
 #include "compute/names.h"
+
+static void subtract_table(struct table_use *table,
+			   const struct snapshot *earlier,
+			   const struct snapshot *later)
+{
+	const struct table_use *was = snapshot_find_table(earlier, table->name);
+	uint64_t *waits = &table->folded[FOLDED_WAITS];
+
+	/* At the load it was zero, whether or not @earlier says so. */
+	if (was && was->known[FOLDED_WAITS]) {
+		*waits = sub_saturating(*waits, was->folded[FOLDED_WAITS]);
+	} else if (earlier->monotonic_ns > later->loaded_ns) {
+		*waits = 0;
+		table->known[FOLDED_WAITS] = false;
+	}
+}
 
 static void subtract_head(struct snapshot *window,
 			  const struct snapshot *earlier,
@@ -32,13 +49,9 @@ static void subtract_head(struct snapshot *window,
 			window->unavailable_reason[i] =
 				xstrdup(lacking->unavailable_reason[i]);
 	}
-	for (size_t i = 0; i < later->nr_tables; i++) {
-		struct table_use *table =
-			APPEND(window->tables, window->nr_tables);
-
-		*table = later->tables[i];
-		table->name = xstrdup(table->name);
-	}
+	snapshot_copy_tables(window, later);
+	for (size_t i = 0; i < window->nr_tables; i++)
+		subtract_table(&window->tables[i], earlier, later);
 	for (size_t i = 0; i < later->nr_drops; i++) {
 		const struct drop *now = &later->drops[i];
 		const struct drop *was =
@@ -48,6 +61,33 @@ static void subtract_head(struct snapshot *window,
 			xstrdup(now->reason),
 			sub_saturating(now->count, was ? was->count : 0),
 		};
+	}
+}
+
+/*
+ * Might a cgroup whose row is new have existed before the window? Then its
+ * counters in cgroupfs did not start from zero, and their growth is not known.
+ */
+static bool may_be_old(const struct snapshot *earlier,
+		       const struct cgroup *cgroup)
+{
+	const struct cgroup *was;
+
+	if (!earlier->nr_cgroups)
+		return false;
+	was = snapshot_find_path(earlier, cgroup->path);
+	if (was)
+		return was->id == cgroup->id;
+	return folded_into(earlier, cgroup->path);
+}
+
+static void forget_counters(struct cgroup *cgroup)
+{
+	for (size_t i = 0; i < NR_VALUES; i++) {
+		if (value_sources[i].kind == COUNTER) {
+			cgroup->known[i] = false;
+			cgroup->values[i] = 0;
+		}
 	}
 }
 
@@ -154,6 +194,8 @@ int snapshot_subtract(struct snapshot *window, const struct snapshot *earlier,
 		grew &= difference(&cgroup->retired, &baselines[i],
 				   &now->retired);
 		subtract_values(cgroup, was);
+		if (!was && may_be_old(earlier, now))
+			forget_counters(cgroup);
 		samples_free(&baselines[i]);
 	}
 	free(baselines);

@@ -101,9 +101,14 @@ static int parse_table(struct parser *p)
 	table = APPEND(snapshot->tables, snapshot->nr_tables);
 	if (line_text(&p->lines, "name", &table->name))
 		return -1;
-	for (size_t i = 0; i + 1 < snapshot->nr_tables; i++)
-		if (streq(snapshot->tables[i].name, table->name))
-			return comes_twice("table", table->name);
+	if (snapshot_find_table(snapshot, table->name) != table)
+		return comes_twice("table", table->name);
+	for (size_t i = 0; i < NR_FOLDINGS; i++) {
+		table->known[i] = line_find(&p->lines, folding_keys[i]);
+		if (table->known[i] &&
+		    line_number(&p->lines, folding_keys[i], &table->folded[i]))
+			return -1;
+	}
 	return line_number(&p->lines, "used", &table->used) ||
 	       line_number(&p->lines, "size", &table->size);
 }
@@ -173,13 +178,19 @@ static int parse_cgroup(struct parser *p)
 	if (snapshot->nr_sources &&
 	    line_number(line, "span_ns", &cgroup->span_ns))
 		return -1;
+	if (line_find(line, "folded") &&
+	    line_number(line, "folded", &cgroup->folded))
+		return -1;
 	if (cgroup->path[0] != '/')
 		return fail("the path does not start with '/'");
 	if (cgroup->row <= (cgroup == snapshot->cgroups ? 0 : cgroup[-1].row))
 		return fail("the rows are not in rising order");
 	cgroup->removed = streq(p->scratch, "removed");
-	return cgroup->removed &&
-	       line_number(line, "removed_ns", &cgroup->removed_ns);
+	if (cgroup->removed)
+		return line_number(line, "removed_ns", &cgroup->removed_ns);
+	cgroup->lost_row = line_find(line, "lost_row_ns");
+	return cgroup->lost_row &&
+	       line_number(line, "lost_row_ns", &cgroup->removed_ns);
 }
 
 static int parse_retired(struct parser *p)

@@ -43,9 +43,14 @@ static void save_head(FILE *out, const struct snapshot *snapshot)
 			text(out, " reason=", snapshot->unavailable_reason[i]);
 	}
 	for (size_t i = 0; i < snapshot->nr_tables; i++) {
-		text(out, "\ntable name=", snapshot->tables[i].name);
-		number(out, "used", snapshot->tables[i].used);
-		number(out, "size", snapshot->tables[i].size);
+		const struct table_use *table = &snapshot->tables[i];
+
+		text(out, "\ntable name=", table->name);
+		number(out, "used", table->used);
+		number(out, "size", table->size);
+		for (size_t f = 0; f < NR_FOLDINGS; f++)
+			if (table->known[f])
+				number(out, folding_keys[f], table->folded[f]);
 	}
 	for (size_t i = 0; i < snapshot->nr_drops; i++) {
 		text(out, "\ndrop reason=", snapshot->drops[i].reason);
@@ -145,6 +150,10 @@ static unsigned int save_cgroup(FILE *out, const struct snapshot *snapshot,
 	number(out, "created_ns", cgroup->created_ns);
 	if (cgroup->removed)
 		number(out, "removed_ns", cgroup->removed_ns);
+	if (cgroup->lost_row)
+		number(out, "lost_row_ns", cgroup->removed_ns);
+	if (cgroup->folded)
+		number(out, "folded", cgroup->folded);
 	if (snapshot->nr_sources)
 		number(out, "span_ns", cgroup->span_ns);
 	save_values(out, cgroup);
