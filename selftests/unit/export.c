@@ -104,26 +104,28 @@ TEST(export_subtrees_hold_what_cgroups_leave_out)
 #define TENANT(variables) "awk -f tenant -v " variables " >$T/f; cd $T;"
 #define EXPORT "lockstat export --input f "
 /* Prints the quiet services, all cgroups, and those left out and shortened. */
-#define CENSUS                                                                 \
-	" >out; grep -c '^lockstat_cgroup_info{cgroup=\"/system.slice/q' out || :;" \
+#define CENSUS                                                                                 \
+	" >out; grep -c '^lockstat_cgroup_info{cgroup=\"/system.slice/q' out || :;"            \
 	"sed -n 's/^lockstat_cgroup_info{\\(cgroup=\"[^,]*\\).*/\\1/p' out | sort -u | wc -l;" \
 	"grep -E '^lockstat_(omitted_cg.*(max_cgroups|size)|shortened)' out | cut -d' ' -f2 | paste -sd' ';"
-#define UNDER_MIB(mib) "test $(wc -c <out) -lt $((" #mib " << 20)) || wc -c <out;"
+#define UNDER_MIB(mib)                                                         \
+	"test $(wc -c <out) -lt $((" #mib " << 20)) || wc -c <out;"
 
 TEST(export_shortens_long_paths_and_keeps_them_apart)
 {
 	/* These differ only in the middle, which is cut out. */
-	expect_output(TENANT("cgroups=800 -v bytes=3800")
-		      "sed -i -E 's|x/[0-9]+|&/'$(printf %0100d 0)'|' f;"
-		      EXPORT CENSUS UNDER_MIB(16),
-		      "3\n805\n0 0 801");
+	expect_output(
+		TENANT("cgroups=800 -v bytes=3800") "sed -i -E 's|x/[0-9]+|&/'$(printf %0100d 0)'|' f;" EXPORT
+			CENSUS UNDER_MIB(16),
+		"3\n805\n0 0 801");
 	/* A culprit has the label of its own series, so that the two join. */
-	expect_output(TENANT("cgroups=2 -v bytes=2000") EXPORT
-		      ">out; promtool check metrics <out;"
-		      "sed -nE 's/x{89}/X/g; s/x{78}/X/g; s/^lockstat_blame.*(.cgroup.*=4.*culprit=..t.*) .*/\\1/p' out |"
-		      "tr -d xX",
-		      "{cgroup=\"/tenant///row=4///0\",culprit=\"/tenant///row=4///0\"}\n"
-		      "{cgroup=\"/tenant///row=4///0\",culprit=\"/tenant///row=5///1\"}");
+	expect_output(
+		TENANT("cgroups=2 -v bytes=2000") EXPORT
+		">out; promtool check metrics <out;"
+		"sed -nE 's/x{89}/X/g; s/x{78}/X/g; s/^lockstat_blame.*(.cgroup.*=4.*culprit=..t.*) .*/\\1/p' out |"
+		"tr -d xX",
+		"{cgroup=\"/tenant///row=4///0\",culprit=\"/tenant///row=4///0\"}\n"
+		"{cgroup=\"/tenant///row=4///0\",culprit=\"/tenant///row=5///1\"}");
 }
 
 TEST(export_leaves_labels_of_up_to_1024_bytes_whole)
@@ -140,8 +142,8 @@ TEST(export_leaves_labels_of_up_to_1024_bytes_whole)
 TEST(export_bounds_its_size_at_the_cost_of_the_subtree_at_fault)
 {
 	/* 384 KiB hold the root, the services, and 391 labels of 1,003 bytes. */
-	expect_output(TENANT("cgroups=1000 -v bytes=1000") EXPORT CENSUS
-			      UNDER_MIB(48),
+	expect_output(TENANT("cgroups=1000 -v bytes=1000")
+			      EXPORT CENSUS UNDER_MIB(48),
 		      "3\n396\n0 609 0");
 }
 
@@ -152,11 +154,11 @@ TEST(export_caps_cost_the_subtree_with_the_most_cgroups)
 	expect_output(TENANT("cgroups=4000 -v chain=20") EXPORT CENSUS,
 		      "3\n1025\n2980 0 0");
 	/* The same further down: here the tenant is one of the services. */
-	expect_output(TENANT("cgroups=100 -v bytes=9")
-		      "sed -i '/path=.system.slice row/d; s/parent=104/parent=2/; s/rows=107/rows=106/;"
-		      "s|/tenant|/system.slice|' f;"
-		      EXPORT "--max-cgroups 8" CENSUS,
-		      "3\n9\n96 0 0");
+	expect_output(
+		TENANT("cgroups=100 -v bytes=9") "sed -i '/path=.system.slice row/d; s/parent=104/parent=2/; s/rows=107/rows=106/;"
+						 "s|/tenant|/system.slice|' f;" EXPORT
+						 "--max-cgroups 8" CENSUS,
+		"3\n9\n96 0 0");
 	expect_output(
 		TENANT("cgroups=200 -v chain=2") EXPORT
 		"--subtree-depth 2" COUNTS("subtree_wakeup"),

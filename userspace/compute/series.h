@@ -46,7 +46,7 @@ struct export_options {
 #define EXPORT_DEFAULTS                                                        \
 	{ .depth = UINT64_MAX,                                                 \
 	  .subtree_depth = 1,                                                  \
-	  .max_cgroups = DEFAULT_MAX_CGROUPS,                                                 \
+	  .max_cgroups = DEFAULT_MAX_CGROUPS,                                  \
 	  .max_culprits = 2,                                                   \
 	  .max_subtrees = 8 }
 
@@ -55,6 +55,8 @@ struct export_options {
  * or of its default if that is more. docs/export.md gives the size that results.
  */
 #define MEAN_LABEL_MAX 384
+
+#define MAX_FOLDED_ROWS 32
 
 /* Samples at Prometheus's resolution. */
 struct tally {
@@ -97,6 +99,8 @@ struct series {
 	/* It holds no threads, but has a quota for its children. */
 	bool limit_only;
 	bool detailed;
+	/* Of a past: when its row was found missing, on CLOCK_MONOTONIC. */
+	uint64_t ended_ns;
 };
 
 enum omission {
@@ -110,12 +114,19 @@ enum omission {
 
 extern const char *const omission_names[NR_OMISSIONS];
 
-/* Start with { .options = options }. Both arrays are in order of path. */
+/* Start with { .options = options }. The series are in order of path. */
 struct exposition {
 	const struct export_options *options;
 	const struct snapshot *snapshot;
 	struct series *cgroups, *subtrees;
 	size_t nr_cgroups, nr_subtrees;
+	/* What the series of cgroups showed before they lost their rows. */
+	struct series *pasts;
+	size_t nr_pasts;
+	/* The rows whose folded cgroups are shown, and how many the others have. */
+	const struct cgroup *folded[MAX_FOLDED_ROWS];
+	size_t nr_folded;
+	uint64_t omitted_folded;
 	uint64_t omitted_cgroups[NR_OMISSIONS];
 	uint64_t omitted_culprits, omitted_subtrees, shortened_paths;
 };
@@ -127,11 +138,14 @@ void exposition_advance(struct exposition *expo, const struct snapshot *earlier,
 			const struct snapshot *totals);
 void exposition_free(struct exposition *expo);
 
-/* The rest is shared by series.c, series_cgroups.c and series_subtrees.c. */
+/* The rest is shared by the series*.c files. */
 
 void tally_add(struct tally *tally, const struct samples *samples);
 void series_sort(struct series *series, size_t nr);
 struct series *series_find(struct series *series, size_t nr, const char *path);
+
+/* @last must be of the same load, and its snapshot not yet freed. */
+void keep_pasts(struct exposition *expo, struct exposition *last);
 
 /*
  * @last is NULL for a lone export. @window is what has happened since @last,

@@ -14,10 +14,8 @@
 #define SANDBOX_MAX_USAGE_USEC 1000000
 
 const char *const omission_names[NR_OMISSIONS] = {
-	[OMITTED_EXCLUDED] = "excluded",
-	[OMITTED_YOUNG] = "min_age",
-	[OMITTED_SANDBOX] = "sandbox",
-	[OMITTED_CAP] = "max_cgroups",
+	[OMITTED_EXCLUDED] = "excluded", [OMITTED_YOUNG] = "min_age",
+	[OMITTED_SANDBOX] = "sandbox",	 [OMITTED_CAP] = "max_cgroups",
 	[OMITTED_SIZE] = "size",
 };
 
@@ -255,8 +253,16 @@ static struct series *new_series(struct builder *b, const char *path)
 	struct series *was = b->last ? series_find(b->last->cgroups,
 						   b->last->nr_cgroups, path) :
 				       NULL;
+	struct series *past =
+		series_find(b->expo->pasts, b->expo->nr_pasts, path);
 
 	series->path = xstrdup(path);
+	if (past) {
+		series->tally = past->tally;
+		/* If the old row was the last to be shown, the past has its blame. */
+		if (!was || past->blame.has_other)
+			was = past;
+	}
 	if (was) {
 		series->blame = was->blame;
 		was->blame = (struct blame_series){ 0 };

@@ -7,6 +7,7 @@
 #include "common/escape.h"
 #include "common/units.h"
 #include "common/util.h"
+#include "compute/folded.h"
 #include "compute/labels.h"
 #include "compute/names.h"
 
@@ -50,7 +51,8 @@ static void open_page(struct page *page, const char *key)
 
 		if (label) {
 			fprintf(label, "{%s=", key);
-			put_label(label, page->series[i].path, page->series[i].row);
+			put_label(label, page->series[i].path,
+				  page->series[i].row);
 		}
 		if (!label || fclose(label))
 			out_of_memory();
@@ -201,7 +203,8 @@ static void write_culprit(const struct page *page, size_t i,
 		snapshot_find_path(page->expo->snapshot, culprit);
 	FILE *out = page->out;
 
-	fprintf(out, "lockstat_blame_seconds_total%s,culprit=", page->labels[i]);
+	fprintf(out,
+		"lockstat_blame_seconds_total%s,culprit=", page->labels[i]);
 	put_label(out, culprit, cgroup ? cgroup->row : 0);
 	fprintf(out, "} %s\n", format_seconds(ns).text);
 }
@@ -215,7 +218,8 @@ static void write_blame(const struct page *page, size_t i)
 	for (enum unnamed u = BLAME_IDLE; u <= BLAME_UNKNOWN; u++)
 		write_culprit(page, i, unnamed_names[u], blame->unnamed_ns[u]);
 	for (size_t n = 0; n < blame->nr_named; n++)
-		write_culprit(page, i, blame->named[n].path, blame->named[n].ns);
+		write_culprit(page, i, blame->named[n].path,
+			      blame->named[n].ns);
 	if (blame->has_other)
 		write_culprit(page, i, OTHER_CULPRITS,
 			      blame->unnamed_ns[BLAME_EXPIRED]);
@@ -249,7 +253,8 @@ static void write_info(const struct page *page)
 		fprintf(page->out, "lockstat_cgroup_info%s", page->labels[i]);
 		for (size_t n = 0; n < NR_NAMES; n++) {
 			fprintf(page->out, ",%s=", name_keys[n]);
-			put_label(page->out, cgroup ? names.values[n] : "", page->series[i].row);
+			put_label(page->out, cgroup ? names.values[n] : "",
+				  page->series[i].row);
 		}
 		fputs("} 1\n", page->out);
 	}
@@ -267,6 +272,50 @@ static void write_up(FILE *out, bool up, uint64_t time_ns)
 	gauge(out, "lockstat_export_timestamp_seconds",
 	      "When this was measured, in seconds since 1970",
 	      time_ns / NSEC_PER_SEC);
+}
+
+static void write_tables(FILE *out, const struct snapshot *snapshot, bool used)
+{
+	const char *name = used ? "lockstat_table_used" : "lockstat_table_size";
+
+	family(out, name, "gauge",
+	       used ? "Entries in the module's table" :
+		      "The most entries that the module's table may have");
+	for (size_t i = 0; i < snapshot->nr_tables; i++) {
+		const struct table_use *table = &snapshot->tables[i];
+
+		fprintf(out, "%s{table=", name);
+		put_quoted(out, table->name);
+		fprintf(out, "} %" PRIu64 "\n",
+			used ? table->used : table->size);
+	}
+}
+
+/* What the module does not report has no series: it is unknown, not zero. */
+static void write_folded(FILE *out, const struct exposition *expo)
+{
+	static const char waits[] = "lockstat_folded_waits_total";
+	const struct table_use *table = cgroup_table(expo->snapshot);
+
+	family(out, "lockstat_folded_cgroups", "gauge",
+	       "Live descendants that have no row, and count in this cgroup's");
+	for (size_t i = 0; i < expo->nr_folded; i++) {
+		const struct cgroup *cgroup = expo->folded[i];
+
+		fputs("lockstat_folded_cgroups{cgroup=", out);
+		put_label(out, cgroup->path, cgroup->row);
+		fprintf(out, "} %" PRIu64 "\n", cgroup->folded);
+	}
+	if (table->known[FOLDED_CGROUPS] || expo->nr_folded)
+		gauge(out, "lockstat_omitted_folded_cgroups",
+		      "Cgroups that have no row and are not in lockstat_folded_cgroups",
+		      expo->omitted_folded);
+	if (!table->known[FOLDED_WAITS])
+		return;
+	family(out, waits, "counter",
+	       "Waits for a CPU of threads whose cgroup had no row");
+	put_sample(out, waits, "", "", " ",
+		   format_exact(table->folded[FOLDED_WAITS]));
 }
 
 static void write_health(FILE *out, const struct exposition *expo)
@@ -287,6 +336,10 @@ static void write_health(FILE *out, const struct exposition *expo)
 		put_quoted(out, snapshot->drops[i].reason);
 		fprintf(out, "} %" PRIu64 "\n", snapshot->drops[i].count);
 	}
+
+	write_tables(out, snapshot, true);
+	write_tables(out, snapshot, false);
+	write_folded(out, expo);
 
 	family(out, "lockstat_omitted_cgroups", "gauge",
 	       "Cgroups that have no series of their own");
