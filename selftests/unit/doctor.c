@@ -93,6 +93,50 @@ TEST(doctor_finds_faults_of_the_host)
 	     "setfacl");
 }
 
+TEST(doctor_advises_no_table_that_the_module_refuses)
+{
+	WITH("table name=tasks used=4194304 size=4194304\n", (void)0, "tables",
+	     FINDING_PROBLEM, "no larger");
+	WITH("table name=cgroups used=40000 size=40000\n", (void)0, "tables",
+	     FINDING_WARNING, "max_cgroups=65536'");
+	WITH("table name=tasks used=9 size=4194304\n"
+	     "drop reason=task_table_full count=1\n",
+	     (void)0, "drops", FINDING_WARNING, "free memory");
+}
+
+TEST(doctor_tells_a_burst_of_cgroups_from_a_full_table)
+{
+#define FOLDING "table name=cgroups used=1 size=9 folded=0\n"
+#define OVERFLOWED(nr) (snapshot.overflow.hists->count = (nr))
+	WITH("", OVERFLOWED(1), "tables", FINDING_WARNING, "max_cgroups");
+	WITH(FOLDING, OVERFLOWED(1), "", FINDING_OK, "");
+	WITH(FOLDING, OVERFLOWED(500), "tables", FINDING_WARNING,
+	     "slower pace");
+}
+
+TEST(doctor_names_the_subtree_whose_cgroups_are_folded)
+{
+#define FOLDS(path, row, parent, nr)                                           \
+	"cgroup path=" path " row=" #row " parent=" #parent                    \
+	" id=1 state=live created_ns=0 folded=" #nr "\n"
+	const struct host host = sound_host("");
+	struct checkup checkup;
+
+	snapshot_free(&snapshot);
+	/* clang-format off */
+	assert_int_equal(parse_text(&snapshot, HEAD("i", 1) ROW("/", 1, 0)
+		FOLDS("/other", 2, 1, 60) FOLDS("/pods", 3, 1, 1)
+		ROW("/pods/a;%20b", 4, 3) FOLDS("/pods/a;%20b/x", 5, 4, 55)
+		FOLDS("/pods/a;%20b/y", 6, 4, 45) END(6)), 0);
+	/* clang-format on */
+	checkup_make(&checkup, &host);
+	assert_string_equal(
+		checkup.findings[checkup.nr - 1].text,
+		"the module has no row for 161 of the live cgroups, 100 of them under /pods/a; b");
+	checkup_free(&checkup);
+	expect_finding(&host, "tables", FINDING_WARNING, "max_cgroups");
+}
+
 TEST(doctor_finds_faults_in_the_snapshot)
 {
 	WITH("drop reason=task_table_full count=1\n", (void)0, "drops",

@@ -6,8 +6,12 @@
 
 #include "common/units.h"
 #include "common/util.h"
+#include "compute/folded.h"
 
 #define TABLE_NEARLY_FULL 0.8
+/* The most that the module's parameters allow. */
+#define MOST_TASKS 4194304
+#define MOST_CGROUPS 65536
 /* A few drops in every so many samples change no figure. */
 #define SAMPLES_PER_DROP 1000
 
@@ -17,11 +21,21 @@ const char *const severity_names[] = {
 	[FINDING_PROBLEM] = "problem",
 };
 
+/* No remedy holds "; ", but a cgroup's name in the finding may. */
+static char *find_remedy(char *text)
+{
+	char *last = NULL;
+
+	for (; (text = strstr(text, "; ")); text++)
+		last = text;
+	return last;
+}
+
 /* Takes over @text, which is "finding; remedy" unless all is well. */
 static void add(struct checkup *checkup, const char *check,
 		enum severity severity, char *text)
 {
-	char *remedy = severity == FINDING_OK ? NULL : strstr(text, "; ");
+	char *remedy = severity == FINDING_OK ? NULL : find_remedy(text);
 
 	if (remedy) {
 		*remedy = '\0';
@@ -187,24 +201,35 @@ static void check_metrics(struct checkup *checkup,
 		ok("metrics", "all are available");
 }
 
+static uint64_t count_switches(const struct snapshot *snapshot)
+{
+	uint64_t nr = samples_switches(&snapshot->overflow);
+
+	for (size_t i = 0; i < snapshot->nr_cgroups; i++)
+		nr += samples_switches(&snapshot->cgroups[i].own) +
+		      samples_switches(&snapshot->cgroups[i].retired);
+	return nr;
+}
+
 static void check_drops(struct checkup *checkup,
 			const struct snapshot *snapshot)
 {
-	static const char *const remedies[][2] = {
+	const struct table_use *tasks = snapshot_find_table(snapshot, "tasks");
+	const char *const remedies[][2] = {
 		{ "task_table_full",
-		  "reload the module with a larger max_tasks" },
+		  tasks && tasks->size >= MOST_TASKS ?
+			  "the table could not grow in time. If it keeps rising, check that the host has free memory" :
+			  "reload the module with a larger max_tasks" },
 		{ "missed_event",
 		  "a few are normal when CPUs go offline. If it keeps rising, report it as a bug" },
 		{ "clock_step", "choose a stable clock source" },
 		{ NULL,
 		  "if it keeps rising and no table is full, report it as a bug" },
 	};
-	uint64_t samples = samples_switches(&snapshot->overflow), few = 0;
+	const uint64_t samples = count_switches(snapshot);
 	const size_t before = checkup->nr;
+	uint64_t few = 0;
 
-	for (size_t i = 0; i < snapshot->nr_cgroups; i++)
-		samples += samples_switches(&snapshot->cgroups[i].own) +
-			   samples_switches(&snapshot->cgroups[i].retired);
 	for (size_t i = 0; i < snapshot->nr_drops; i++) {
 		const struct drop *drop = &snapshot->drops[i];
 
@@ -227,33 +252,55 @@ static void check_drops(struct checkup *checkup,
 		   format_count(few).text, format_count(samples).text);
 }
 
+static void check_table(struct checkup *checkup, const struct table_use *table)
+{
+	const bool cgroups = streq(table->name, "cgroups");
+	const uint64_t most = cgroups ? MOST_CGROUPS : MOST_TASKS;
+	/* Removed cgroups may fill their table; they make way. */
+	const enum severity severity = table->used < table->size || cgroups ?
+					       FINDING_WARNING :
+					       FINDING_PROBLEM;
+	char *use = xasprintf("%" PRIu64 " of %" PRIu64 " %s", table->used,
+			      table->size, table->name);
+
+	if (ratio(table->used, table->size) < TABLE_NEARLY_FULL)
+		ok("tables", "%s", use);
+	else if (table->size >= most)
+		add(checkup, "tables", severity,
+		    xasprintf("%s; the table can be no larger, so run fewer",
+			      use));
+	else
+		add(checkup, "tables", severity,
+		    xasprintf(
+			    "%s; put 'options lockstat max_%s=%" PRIu64
+			    "' in /etc/modprobe.d/lockstat.conf, and reload the module",
+			    use, table->name, min_u64(2 * table->size, most)));
+	free(use);
+}
+
 static void check_tables(struct checkup *checkup,
 			 const struct snapshot *snapshot)
 {
-	for (size_t i = 0; i < snapshot->nr_tables; i++) {
-		const struct table_use *table = &snapshot->tables[i];
-		char *use = xasprintf("%" PRIu64 " of %" PRIu64 " %s",
-				      table->used, table->size, table->name);
+	const uint64_t overflowed = samples_switches(&snapshot->overflow);
+	char *folded = describe_folded(snapshot);
 
-		/* Removed cgroups may fill their table; they make way. */
-		if (ratio(table->used, table->size) < TABLE_NEARLY_FULL)
-			ok("tables", "%s", use);
-		else
-			add(checkup, "tables",
-			    table->used < table->size ||
-					    streq(table->name, "cgroups") ?
-				    FINDING_WARNING :
-				    FINDING_PROBLEM,
-			    xasprintf(
-				    "%s; put 'options lockstat max_%s=%" PRIu64
-				    "' in /etc/modprobe.d/lockstat.conf, and reload the module",
-				    use, table->name, 2 * table->size));
-		free(use);
-	}
-	if (!samples_empty(&snapshot->overflow))
+	for (size_t i = 0; i < snapshot->nr_tables; i++)
+		check_table(checkup, &snapshot->tables[i]);
+	if (folded)
+		warn("tables", "%s; " FOLDED_REMEDY, folded);
+	free(folded);
+
+	if (samples_empty(&snapshot->overflow))
+		return;
+	/* A module that folds needs that row only when cgroups come in a burst. */
+	if (!cgroup_table(snapshot)->known[FOLDED_CGROUPS])
 		warn("tables",
 		     "some cgroups found no room, and are counted in " OVERFLOW_NAME
 		     "; reload the module with a larger max_cgroups");
+	else if (overflowed >= count_switches(snapshot) / SAMPLES_PER_DROP)
+		warn("tables",
+		     "some cgroups ran before their rows were made, and count in " OVERFLOW_NAME
+		     "; if it keeps rising, make cgroups at a slower pace");
 }
 
 void checkup_make(struct checkup *checkup, const struct host *host)
