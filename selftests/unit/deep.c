@@ -10,9 +10,9 @@ TEST(deep_chains_take_little_memory)
 {
 	expect_output(
 		CHAINS("cgroups=4000 -v chain=1000") "lockstat --tree --input f | awk '$1 == \"/tenant\" { print $3, $4 }';"
-		"for command in '--tree --top 0' '--tree --json' '--depth 2' blame diagnose export; do"
-		" lockstat $command --input f >/dev/null; done;"
-		"lockstat merge f >merged; lockstat diff f merged >/dev/null",
+						     "for command in '--tree --top 0' '--tree --json' '--depth 2' blame diagnose export; do"
+						     " lockstat $command --input f >/dev/null; done;"
+						     "lockstat merge f >merged; lockstat diff f merged >/dev/null",
 		"4000 12.0ms");
 }
 
@@ -22,7 +22,7 @@ TEST(deep_chains_take_little_memory)
  */
 TEST(deep_rows_list_their_largest_culprits_and_sum_the_others)
 {
-#define ROW_AT(depth)                                                          \
+#define ROW_AT(depth)                                                                   \
 	"lockstat --tree --json --cgroup /tenant/0 --input f | jq -c '.cgroups[" #depth \
 	"].blame | [.self_ns, .unlisted_ns, (.neighbours | length, (map(.ns) | add))]';"
 	expect_output(CHAINS("cgroups=300 -v chain=100") ROW_AT(16) ROW_AT(50)
@@ -55,7 +55,7 @@ TEST(deep_rows_name_their_nearest_limits_and_count_the_others)
 {
 	expect_output(
 		CHAINS("cgroups=40 -v chain=40 -v limits=1") "lockstat throttle --json --input f |"
-		"jq -c '[(.limits | length), (.cgroups[-1] | .held_by[0] == .path, (.held_by | length), .held_by_left_out)]';"
-		"lockstat throttle --top 0 --input f | grep -o 'and by .* more' | tail -1",
+							     "jq -c '[(.limits | length), (.cgroups[-1] | .held_by[0] == .path, (.held_by | length), .held_by_left_out)]';"
+							     "lockstat throttle --top 0 --input f | grep -o 'and by .* more' | tail -1",
 		"[40,true,16,24]\nand by 24 more");
 }

@@ -5,6 +5,7 @@
 #include "commands/options.h"
 #include "common/units.h"
 #include "common/util.h"
+#include "compute/folded.h"
 #include "read/parse.h"
 #include "render/comparison.h"
 
@@ -102,15 +103,18 @@ static void check_evidence(const struct comparison *comparison)
 		const struct side *side = pair->lacking;
 
 		/* Those that can be compared come first. */
-		if (side && (style.nr_gates || !i))
-			die("%s %s %s; %s",
-			    selected ? side->root->path : pair->after_path,
-			    pair->missing ? "is missing from" :
-					    "did not run in",
-			    side->file,
-			    selected ?
-				    "measure under load, or see 'lockstat diagnose'" :
-				    "select what to compare with --cgroup, --unit or --pod");
+		if (!side || (!style.nr_gates && i))
+			continue;
+		if (pair->missing &&
+		    explain_folding(side->snapshot, pair->after_path))
+			die("%s: %s", side->file, last_error());
+		die("%s %s %s; %s",
+		    selected ? side->root->path : pair->after_path,
+		    pair->missing ? "is missing from" : "did not run in",
+		    side->file,
+		    selected ?
+			    "measure under load, or see 'lockstat diagnose'" :
+			    "select what to compare with --cgroup, --unit or --pod");
 	}
 }
 

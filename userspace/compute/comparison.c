@@ -5,12 +5,14 @@
 
 #include "common/units.h"
 #include "common/util.h"
+#include "compute/folded.h"
 #include "compute/view.h"
 
 /* What one side has of a pair. */
 struct reading {
 	const struct cgroup *cgroup;
 	struct samples samples;
+	uint64_t folded;
 	double exposure;
 	bool ran;
 };
@@ -29,6 +31,7 @@ static struct reading take_reading(const struct side *side, const char *path)
 		samples_add(&reading.samples, &cgroup->own);
 	else
 		reading.samples = subtree_samples(snapshot, cgroup);
+	reading.folded = path ? cgroup->folded : folded_below(snapshot, cgroup);
 	span_ns = cgroup_span_ns(snapshot, cgroup);
 	reading.exposure = side->operations ? (double)side->operations :
 					      ratio(span_ns, NSEC_PER_SEC);
@@ -68,12 +71,18 @@ static void fill_pair(struct pair *pair, const struct comparison *comparison,
 		if (!readings[i].ran) {
 			pair->lacking = &comparison->sides[i];
 			pair->missing = !readings[i].cgroup;
+			if (pair->missing)
+				pair->folded_into =
+					folded_into(pair->lacking->snapshot,
+						    pair->after_path);
 			return;
 		}
 	}
-	for (size_t i = 0; i <= last; i++)
+	for (size_t i = 0; i <= last; i++) {
 		samples_add(i < last ? &pair->before : &pair->after,
 			    &readings[i].samples);
+		pair->folded = max_u64(pair->folded, readings[i].folded);
+	}
 	for (size_t i = 0; i < LOCKSTAT_NR_METRICS; i++)
 		if (comparison->available[i])
 			compare_metric(pair, readings, last, i);

@@ -22,6 +22,10 @@ struct pair {
 	/* A side on which it is missing or did not run. If so, all else is zero. */
 	const struct side *lacking;
 	bool missing;
+	/* The row on that side into which it may be folded, or NULL. */
+	const struct cgroup *folded_into;
+	/* The most cgroups without a row that any side's figures include. */
+	uint64_t folded;
 	/* The baselines' samples together, and the last side's. */
 	struct samples before, after;
 	struct change changes[LOCKSTAT_NR_METRICS][NR_STATISTICS];

@@ -159,6 +159,7 @@ static void finish_node(const struct builder *b, struct node *node)
 	if (heir && heir->entry.kind != ENTRY_SUBTREE)
 		heir = NULL;
 	add(b, node, &cgroup->own);
+	entry->folded = add_saturating(entry->folded, cgroup->folded);
 	if (subtree)
 		add(b, node, &cgroup->retired);
 	else
@@ -179,6 +180,8 @@ static void finish_node(const struct builder *b, struct node *node)
 		rest.nr_culprits = 0;
 		samples_add(&heir->entry.samples, &rest);
 		account_take(&heir->account, &node->account);
+		heir->entry.folded =
+			add_saturating(heir->entry.folded, entry->folded);
 	}
 	if (entry->depth > max_depth)
 		samples_free(&entry->samples);

@@ -33,6 +33,8 @@ struct entry {
 	struct samples samples;
 	/* The blame of the culprits that a deep row of a tree does not list. */
 	uint64_t unlisted_ns;
+	/* The cgroups without a row whose samples it includes. */
+	uint64_t folded;
 	uint64_t rank;
 };
 

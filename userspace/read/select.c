@@ -8,6 +8,7 @@
 #include "common/escape.h"
 #include "common/units.h"
 #include "common/util.h"
+#include "compute/folded.h"
 #include "compute/names.h"
 #include "compute/paths.h"
 #include "read/cgroupfs.h"
@@ -17,6 +18,9 @@
 #define INITIAL_CGROUP_NAMESPACE 0xEFFFFFFBU
 
 #define not_found(...) (set_error(__VA_ARGS__), NULL)
+/* A folded cgroup's name is in no snapshot. */
+#define not_named(snapshot, ...)                                               \
+	(set_error(__VA_ARGS__), mention_folding(snapshot), NULL)
 
 static const struct cgroup *find_path(const struct snapshot *snapshot,
 				      const char *path, bool live)
@@ -65,6 +69,16 @@ static char *trim_path(const char *typed)
 	return path;
 }
 
+static bool explain_typed(const struct snapshot *snapshot, const char *typed)
+{
+	char *path = tidy_path(typed);
+	const bool folded = explain_folding(
+		snapshot, path_below(path, CGROUP_USUAL_MOUNT) ?: path);
+
+	free(path);
+	return folded;
+}
+
 /* A name may hold any of those, so what was typed is tried first. */
 static const struct cgroup *by_path(const struct snapshot *snapshot,
 				    const char *typed, bool live)
@@ -74,11 +88,11 @@ static const struct cgroup *by_path(const struct snapshot *snapshot,
 
 	if (!cgroup && *trimmed)
 		cgroup = find_typed(snapshot, trimmed, live);
-	free(trimmed);
-	if (!cgroup)
-		return not_found(
+	if (!cgroup && !explain_typed(snapshot, trimmed))
+		set_error(
 			"unknown cgroup '%s'; give a path as /proc/PID/cgroup or 'lockstat --tree' shows it",
 			typed);
+	free(trimmed);
 	return cgroup;
 }
 
@@ -113,7 +127,8 @@ static const struct cgroup *by_unit(const struct snapshot *snapshot,
 		}
 	}
 	if (!best)
-		return not_found(
+		return not_named(
+			snapshot,
 			"no cgroup belongs to the unit '%s'; check that it runs with 'systemctl status'",
 			unit);
 	if (rival)
@@ -159,7 +174,8 @@ static const struct cgroup *by_pod(const struct snapshot *snapshot,
 			rival = top;
 	}
 	if (!best)
-		return not_found(
+		return not_named(
+			snapshot,
 			"no cgroup belongs to the pod '%s'; check that it runs on this node, and that %s could be listed",
 			typed, kubelet_folder());
 	if (rival)
@@ -182,6 +198,7 @@ static const struct cgroup *by_pid(const struct snapshot *snapshot,
 {
 	const struct cgroup *cgroup = NULL;
 	char name[48], *line = NULL;
+	bool folded = false;
 	size_t size = 0;
 	uint64_t pid;
 	FILE *file;
@@ -204,14 +221,17 @@ static const struct cgroup *by_pid(const struct snapshot *snapshot,
 	} else {
 		while (!cgroup && getline(&line, &size, file) > 0) {
 			line[strcspn(line, "\n")] = '\0';
-			if (skip_prefix(line, "0::"))
-				cgroup = snapshot_find_path(snapshot, line + 3);
+			if (!skip_prefix(line, "0::"))
+				continue;
+			cgroup = snapshot_find_path(snapshot, line + 3);
+			folded = !cgroup && explain_folding(snapshot, line + 3);
 		}
 	}
 	free(line);
 	fclose(file);
-	if (!cgroup)
-		return not_found(
+	if (!cgroup && !folded)
+		return not_named(
+			snapshot,
 			"the cgroup of process %s is out of sight or not tracked; give its path on the host with --cgroup",
 			typed);
 	return cgroup;

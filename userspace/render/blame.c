@@ -184,7 +184,7 @@ static void json_victim(struct json *json, const struct snapshot *snapshot,
 {
 	const struct samples *samples = &entry->samples;
 
-	json_begin_entry(json, entry);
+	json_begin_entry(json, snapshot, entry);
 	json_u64(json, "runnable_ns", samples_runnable_ns(samples));
 	json_u64_or_null(json, "quota_ns",
 			 snapshot->available[LOCKSTAT_THROTTLE],

@@ -194,8 +194,18 @@ static void add_pair(struct page *page, const struct pair *pair)
 			   pair->missing ? "is missing from" : "did not run in",
 			   file);
 		free(file);
+		if (pair->folded_into) {
+			label = escape_name(pair->folded_into->path);
+			table_note(page->table,
+				   "it may be folded into %s there", label);
+			free(label);
+		}
 		return;
 	}
+	if (pair->folded)
+		table_note(page->table,
+			   "with up to %" PRIu64 " folded; its report says why",
+			   pair->folded);
 	for (size_t i = 0; i < LOCKSTAT_NR_METRICS; i++)
 		add_metric(page, pair, i);
 	for (size_t i = 0; i < NR_WAITING; i++) {
@@ -374,8 +384,12 @@ static void json_pair(struct json *json, const struct comparison *comparison,
 	if (pair->lacking) {
 		json_string(json, pair->missing ? "missing_from" : "idle_in",
 			    pair->lacking->file);
+		json_string(json, "folded_into",
+			    pair->folded_into ? pair->folded_into->path : NULL);
 		json_null(json, "metrics");
 	} else {
+		json_folded(json, last_side(comparison)->snapshot,
+			    pair->folded);
 		json_object(json, "metrics");
 		for (size_t i = 0; i < LOCKSTAT_NR_METRICS; i++) {
 			if (style->metrics[i] && comparison->available[i])

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/units.h"
+#include "compute/folded.h"
 #include "compute/quota.h"
 #include "render/parts.h"
 
@@ -241,6 +242,7 @@ void diagnosis_print(FILE *out, const struct diagnosis *diagnosis,
 {
 	const struct snapshot *snapshot = diagnosis->snapshot;
 	const struct view view = { snapshot, diagnosis->cgroup };
+	const uint64_t folded = folded_below(snapshot, diagnosis->cgroup);
 	struct marks marks = { 0 };
 
 	print_heading(out, &view);
@@ -263,6 +265,11 @@ void diagnosis_print(FILE *out, const struct diagnosis *diagnosis,
 	if (!snapshot->is_window)
 		fputs("Totals cannot show CPU use, memory or I/O; use a window for those.\n",
 		      out);
+	if (folded)
+		fprintf(out,
+			"This includes %" PRIu64
+			" folded below it, whose own limits are not known.\n",
+			folded);
 	print_caveats(out, snapshot);
 }
 
@@ -343,6 +350,8 @@ void diagnosis_json(FILE *out, const struct diagnosis *diagnosis,
 	struct json json = { .out = out };
 
 	json_begin_report(&json, "diagnose", &view);
+	json_folded(&json, view.snapshot,
+		    folded_below(view.snapshot, view.root));
 	json_next(&json, diagnosis, diagnosis->verdict, inquiry);
 	json_bool(&json, "idle", diagnosis->idle);
 	json_array(&json, "findings");

@@ -16,7 +16,7 @@ extern const char *const unnamed_words[NR_UNNAMED];
 char *describe_window(const struct snapshot *snapshot);
 /* The same, with the selected cgroup. */
 void print_heading(FILE *out, const struct view *view);
-/* What the figures leave out: drops, and metrics that were not measured. */
+/* What the figures leave out: drops, rows, and metrics that were not measured. */
 void print_caveats(FILE *out, const struct snapshot *snapshot);
 /* Say so if --top hid some of @nr rows. */
 void print_left_out(FILE *out, size_t nr, size_t top);
@@ -49,7 +49,11 @@ void json_snapshot(struct json *json, const struct snapshot *snapshot);
 void json_begin_report(struct json *json, const char *report,
 		       const struct view *view);
 /* Open an entry's object, with its path and kind in it. */
-void json_begin_entry(struct json *json, const struct entry *entry);
+void json_begin_entry(struct json *json, const struct snapshot *snapshot,
+		      const struct entry *entry);
+/* The member "folded_descendants": @nr, or null if the module does not say. */
+void json_folded(struct json *json, const struct snapshot *snapshot,
+		 uint64_t nr);
 void json_hist(struct json *json, const char *key, const struct hist *hist,
 	       bool buckets);
 /* A value from cgroupfs under its own key, or null. */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The JSON half of parts.h. */
+#include "compute/folded.h"
 #include "compute/names.h"
 #include "render/parts.h"
 
 void json_snapshot(struct json *json, const struct snapshot *snapshot)
 {
+	const struct table_use *table = cgroup_table(snapshot);
+
 	json_object(json, "host");
 	json_string(json, "name", snapshot->host);
 	json_string(json, "kernel", snapshot->kernel);
@@ -31,6 +34,17 @@ void json_snapshot(struct json *json, const struct snapshot *snapshot)
 		json_u64(json, snapshot->drops[i].reason,
 			 snapshot->drops[i].count);
 	json_end_object(json);
+	for (size_t i = 0; i < NR_FOLDINGS; i++)
+		json_u64_or_null(json, folding_keys[i], table->known[i],
+				 table->folded[i]);
+}
+
+void json_folded(struct json *json, const struct snapshot *snapshot,
+		 uint64_t nr)
+{
+	json_u64_or_null(json, "folded_descendants",
+			 nr || cgroup_table(snapshot)->known[FOLDED_CGROUPS],
+			 nr);
 }
 
 void json_begin_report(struct json *json, const char *report,
@@ -41,12 +55,15 @@ void json_begin_report(struct json *json, const char *report,
 	json_string(json, "root", view->root->path);
 }
 
-void json_begin_entry(struct json *json, const struct entry *entry)
+void json_begin_entry(struct json *json, const struct snapshot *snapshot,
+		      const struct entry *entry)
 {
 	json_object(json, NULL);
 	json_string(json, "path", entry->path);
 	json_string(json, "kind", entry_kind_names[entry->kind]);
 	json_bool(json, "removed", entry->cgroup && entry->cgroup->removed);
+	json_bool(json, "lost_row", entry->cgroup && entry->cgroup->lost_row);
+	json_folded(json, snapshot, entry->folded);
 	json_names(json, entry->cgroup);
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/escape.h"
 #include "common/units.h"
+#include "compute/folded.h"
 #include "compute/names.h"
 #include "render/parts.h"
 
@@ -56,6 +57,36 @@ static const char *drop_description(const char *reason)
 	return "A newer reader can say why";
 }
 
+static void print_folding(FILE *out, const struct snapshot *snapshot)
+{
+	const struct table_use *table = cgroup_table(snapshot);
+	char *raw = describe_folded(snapshot);
+
+	if (raw) {
+		char *text = escape_name(raw);
+
+		print_wrapped(
+			out, 0,
+			"A folded cgroup counts in its nearest ancestor's row: %s; " FOLDED_REMEDY
+			".",
+			text);
+		free(text);
+		free(raw);
+	}
+	if (table->folded[FOLDED_WAITS])
+		print_wrapped(
+			out, 0,
+			"%s of this host's waits for a CPU count in another row, as their cgroups had none.",
+			format_count(table->folded[FOLDED_WAITS]).text);
+	/* A module that folds needs that row only when cgroups come in a burst. */
+	if (!samples_empty(&snapshot->overflow))
+		print_wrapped(
+			out, 0, OVERFLOW_NAME " holds the cgroups that %s.",
+			table->known[FOLDED_CGROUPS] ?
+				"ran before the module could make their rows" :
+				"did not fit the module's table; raise max_cgroups");
+}
+
 void print_caveats(FILE *out, const struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < NR_MEASURES; i++) {
@@ -83,11 +114,7 @@ void print_caveats(FILE *out, const struct snapshot *snapshot)
 			      drop_description(drop->reason));
 		free(text);
 	}
-	if (!samples_empty(&snapshot->overflow))
-		print_wrapped(
-			out, 0,
-			OVERFLOW_NAME
-			" holds the cgroups that did not fit the module's table; raise max_cgroups.");
+	print_folding(out, snapshot);
 }
 
 void print_left_out(FILE *out, size_t nr, size_t top)
@@ -119,11 +146,18 @@ char *path_label(const struct snapshot *snapshot, const char *path)
 char *entry_label(const struct entry *entry)
 {
 	const struct cgroup *cgroup = entry->cgroup;
+	char remark[64] = "";
 
 	if (entry->kind == ENTRY_RETIRED)
 		return label(entry->path, cgroup, " // former children");
-	return label(entry->path, cgroup,
-		     cgroup && cgroup->removed ? " // removed" : "");
+	if (cgroup && (cgroup->removed || cgroup->lost_row))
+		return label(entry->path, cgroup,
+			     cgroup->removed ? " // removed" :
+					       " // lost its row");
+	if (entry->folded)
+		snprintf(remark, sizeof(remark), " // with %" PRIu64 " folded",
+			 entry->folded);
+	return label(entry->path, cgroup, remark);
 }
 
 char *describe_waiting(const struct samples *samples, enum waiting_state state)

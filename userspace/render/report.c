@@ -75,8 +75,7 @@ static void add_main_culprit(struct page *page, const struct entry *entry)
 		return;
 	name = path_label(page->view->snapshot, who);
 	table_note(page->table, "blame: %s %s",
-		   format_percent(ratio(ns, all)).text,
-		   name);
+		   format_percent(ratio(ns, all)).text, name);
 	page->used[METRIC_BLAME] = true;
 	free(name);
 }
@@ -240,7 +239,7 @@ void report_json(FILE *out, const struct view *view,
 	for (size_t i = 0; i < view->nr_entries && i < style->top; i++) {
 		const struct entry *entry = &view->entries[i];
 
-		json_begin_entry(&json, entry);
+		json_begin_entry(&json, view->snapshot, entry);
 		json_u64(&json, "depth", entry->depth);
 		json_u64(&json, "runnable_ns",
 			 samples_runnable_ns(&entry->samples));

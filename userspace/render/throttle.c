@@ -284,7 +284,7 @@ void throttle_json(FILE *out, const struct throttling *throttling)
 		const struct entry *entry = &throttling->view.entries[i];
 		size_t nr = 0;
 
-		json_begin_entry(&json, entry);
+		json_begin_entry(&json, throttling->view.snapshot, entry);
 		json_hist(&json, "throttle",
 			  &entry->samples.hists[LOCKSTAT_THROTTLE], false);
 		json_u64(&json, "runnable_ns",
