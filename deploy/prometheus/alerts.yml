@@ -54,6 +54,34 @@ groups:
           summary: lockstat drops samples on {{ $labels.instance }} ({{ $labels.reason }})
           description: Its figures read low. "lockstat doctor" gives the remedy.
 
+      - alert: LockstatCgroupsFolded
+        expr: lockstat_folded_cgroups > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.cgroup }} on {{ $labels.instance }} has more cgroups than
+            lockstat has room for
+          description: >-
+            {{ $value }} of them have no series, and count in this one's. Remove
+            some, or raise the module's max_cgroups.
+
+      # Cgroups that are gone before any export sees them, and the overflow row of
+      # a module that does not fold.
+      - alert: LockstatCgroupsOverflow
+        expr: >
+          (rate(lockstat_folded_waits_total[5m]) > 1
+          or sum without (cgroup)
+          (rate(lockstat_wakeup_seconds_count{cgroup="(overflow)"}[5m])) > 1)
+          unless ignoring (cgroup) lockstat_folded_cgroups
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some cgroups on {{ $labels.instance }} get no row in lockstat
+          description: Their waits count elsewhere. See "lockstat doctor" and max_cgroups.
+
       - alert: LockstatModuleDown
         expr: lockstat_up == 0
         for: 10m

@@ -83,6 +83,39 @@ tests:
               summary: lockstat drops samples on a (task_table_full)
               description: Its figures read low. "lockstat doctor" gives the remedy.
 
+  - name: cgroups without a row alert once, by their subtree if it is known
+    input_series:
+      - { series: 'lockstat_folded_cgroups{instance="a",cgroup="/tenant"}', values: 106x30 }
+      - { series: 'lockstat_folded_waits_total{instance="a"}', values: 0+600x30 }
+      - { series: 'lockstat_folded_cgroups{instance="brief",cgroup="/job"}', values: _x20 9x3 stale }
+      - { series: 'lockstat_folded_waits_total{instance="brief"}', values: 0x20 600x9 }
+      - { series: 'lockstat_folded_waits_total{instance="churn"}', values: 0+600x30 }
+      - { series: 'lockstat_wakeup_seconds_count{instance="churn",cgroup="(overflow)"}', values: 0+600x30 }
+      - { series: 'lockstat_wakeup_seconds_count{instance="old",cgroup="(overflow)"}', values: 0+600x30 }
+      - { series: 'lockstat_wakeup_seconds_count{instance="well",cgroup="(overflow)"}', values: 5x30 }
+      - { series: 'lockstat_wakeup_seconds_count{instance="well",cgroup="/web"}', values: 0+600x30 }
+    alert_rule_test:
+      - eval_time: 23m
+        alertname: LockstatCgroupsFolded
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a, cgroup: /tenant }
+            exp_annotations:
+              summary: /tenant on a has more cgroups than lockstat has room for
+              description: >-
+                106 of them have no series, and count in this one's. Remove
+                some, or raise the module's max_cgroups.
+      - eval_time: 25m
+        alertname: LockstatCgroupsOverflow
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: churn }
+            exp_annotations:
+              summary: Some cgroups on churn get no row in lockstat
+              description: Their waits count elsewhere. See "lockstat doctor" and max_cgroups.
+          - exp_labels: { severity: warning, instance: old }
+            exp_annotations:
+              summary: Some cgroups on old get no row in lockstat
+              description: Their waits count elsewhere. See "lockstat doctor" and max_cgroups.
+
   - name: each way of losing the metrics has its own alert
     input_series:
       - { series: 'up{instance="well"}', values: 1x40 }
