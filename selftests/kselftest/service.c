@@ -122,6 +122,58 @@ TEST_F(service, loop_outlives_a_full_disk)
 	EXPECT_EQ(0, stop_loop(loop));
 }
 
+/* "keep SKEW" adds the totals to the history, with a clock SKEW minutes ahead. */
+#define KEEP                                                                               \
+	"keep() { lockstat snapshot | "                                                    \
+	"sed \"s/realtime_ns=[0-9]*/realtime_ns=$(($(date +%s) + 60 * $1))000000000/\" | " \
+	"lockstat export --input - --history history; }; "
+
+TEST_F(service, history_makes_room_on_a_full_disk)
+{
+	enter_scratch();
+	MUST(holds(KEEP "keep -8 && keep -6 && keep -4 && keep -2"));
+	EXPECT_FALSE(holds("cat /dev/zero >filler 2>/dev/null"));
+	nap_in("job");
+	EXPECT_TRUE(holds(
+		"said=$(lockstat export --history history 2>&1) && echo $said | grep -q 'is full'"));
+	EXPECT_TRUE(
+		holds(format("grep -q path=%s history/*", cgroup_path("job"))));
+	CHECK_RANGE("files", atoi(output_of("ls -A history | wc -l")), 3, 4);
+}
+
+/* With a second link to each file, deleting one frees nothing. */
+TEST_F(service, history_is_not_emptied_in_vain)
+{
+	enter_scratch();
+	MUST(holds(
+		KEEP
+		"keep -10 && keep -8 && keep -6 && keep -4 && keep -2 && cp -al history held"));
+	EXPECT_FALSE(holds("cat /dev/zero >filler 2>/dev/null"));
+	EXPECT_STREQ(
+		"1",
+		output_of(
+			"timeout 1 lockstat export --history history --interval 50ms 2>&1 | grep -c 'No space'"));
+	CHECK_RANGE("files", atoi(output_of("ls -A history | wc -l")), 3, 4);
+}
+
+/* The clock was set twice. The reader's own CLOCK_MONOTONIC is no help. */
+TEST_F(service, since_asks_the_module_how_old_a_snapshot_is)
+{
+	enter_scratch();
+	nap_in("job");
+	MUST(holds(KEEP "keep -180"));
+	nap_in("job");
+	MUST(holds(KEEP "keep -2"));
+	nap_in("job");
+	EXPECT_STREQ(
+		format("%d", 2 * NAPS),
+		output_of(format(
+			"unshare -Tf --monotonic 86400 lockstat --since 1m --history history --cgroup %s --json 2>said | "
+			"jq .cgroups[].metrics.park_wait.count",
+			cgroup_path("job"))));
+	EXPECT_TRUE(holds("grep -q 'clock has been set' said"));
+}
+
 TEST_F(service, since_ends_now_and_names_pods)
 {
 	enter_scratch();

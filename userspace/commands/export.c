@@ -59,10 +59,7 @@ static int keep_history(const struct snapshot *totals)
 /* The series need only the CPU's values, but the history keeps all. */
 static enum extent extent_needed(void)
 {
-	return options.history &&
-			       history_is_due(options.history, realtime_ns()) ?
-		       ALL_VALUES :
-		       CPU_VALUES;
+	return options.history && history_is_due() ? ALL_VALUES : CPU_VALUES;
 }
 
 static void export_once(void)

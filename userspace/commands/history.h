@@ -9,9 +9,9 @@
 
 /* Make @folder if need be, and check that it can be written. */
 int history_prepare(const char *folder);
-/* Does the minute of this time since 1970 lack a snapshot? */
-bool history_is_due(const char *folder, uint64_t time_ns);
-/* Save @totals if they are due, and delete what is too much. */
+/* Has a new minute begun since history_add() last succeeded? */
+bool history_is_due(void);
+/* Save @totals unless their minute has some, and delete what is too much. */
 int history_add(const char *folder, const struct snapshot *totals,
 		uint64_t max_bytes);
 /* From @since_ns ago to @until_ns ago, or to now if that is zero. */

@@ -17,6 +17,7 @@ static int release(struct replacement *replacement, int error)
 			replacement->path, strerror(error));
 	free(replacement->path);
 	free(replacement->temporary);
+	errno = error;
 	return error ? -1 : 0;
 }
 

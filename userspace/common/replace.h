@@ -10,7 +10,10 @@ struct replacement {
 	char *path, *temporary;
 };
 
-/* Write to ->file, then call replace_finish(). The file gets mode 0644. */
+/*
+ * Write to ->file, then call replace_finish(). The file gets mode 0644. If either
+ * fails, it sets errno as well as the error.
+ */
 int replace_begin(struct replacement *replacement, const char *folder,
 		  const char *name);
 /* On failure the old file stays, and nothing else is left behind. */
