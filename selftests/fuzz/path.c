@@ -49,7 +49,8 @@ FUZZ_TEXT(text)
 		names_from_logs(&snapshot, &log, 1);
 		check_names(&snapshot.cgroups[1]);
 		assert(!*typed ||
-		       select_cgroup(&snapshot, &(struct selection){ typed },
+		       select_cgroup(&snapshot,
+				     &(struct selector){ SELECT_CGROUP, typed },
 				     false) == &snapshot.cgroups[1]);
 	}
 	snapshot_free(&snapshot);

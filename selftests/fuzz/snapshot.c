@@ -53,6 +53,7 @@ static void report(FILE *out, const struct snapshot *snapshot)
 	struct report_style style = { .histograms = true, .top = SIZE_MAX };
 	const struct inquiry inquiry = { "" };
 	struct throttling throttling;
+	struct subtrees all = { 0 };
 	struct diagnosis diagnosis;
 	struct view view;
 
@@ -67,9 +68,11 @@ static void report(FILE *out, const struct snapshot *snapshot)
 		(tree ? blame_json : blame_print)(out, &view, SIZE_MAX);
 		view_free(&view);
 	}
-	throttling_build(&throttling, snapshot, snapshot->cgroups, SIZE_MAX);
+	subtrees_add(&all, snapshot->cgroups);
+	throttling_build(&throttling, snapshot, &all, SIZE_MAX);
 	throttle_print(out, &throttling);
 	throttling_free(&throttling);
+	free(all.roots);
 	diagnose(&diagnosis, snapshot, worst_cgroup(snapshot));
 	diagnosis_print(out, &diagnosis, &inquiry);
 	diagnosis_json(out, &diagnosis, &inquiry);

@@ -88,7 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fclose(in);
 	if (!log)
 		return 0;
-	if (!match_workers(log, &history, 0, &doubt)) {
+	if (!match_workers(log, &history, &(struct processes){ 0 }, &doubt)) {
 		report_requests(log);
 		report_whatif(log,
 			      (struct objective){ size % (OBJECTIVE_MISS + 1),

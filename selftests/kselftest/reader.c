@@ -88,6 +88,18 @@ TEST_F(reader, selection)
 		    unit);
 }
 
+TEST_F(reader, several_selections)
+{
+	const pid_t a = worker_spawn("a", ANY_CPU, FAIR, take_naps, NULL);
+	const pid_t b = worker_spawn("b", ANY_CPU, FAIR, take_naps, NULL);
+	const char *selected = output_of(format(
+		"lockstat --interval 10ms --json --pid %d --pid %d | jq -r '.selected | join(\" \")'",
+		a, b));
+
+	EXPECT_STREQ(format("%s %s", cgroup_path("a"), cgroup_path("b")),
+		     selected);
+}
+
 /* Paths stay the host's, and limits are found, wherever the mount is. */
 TEST_F(reader, cgroup_namespace)
 {

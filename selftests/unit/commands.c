@@ -135,6 +135,77 @@ TEST(ranking_and_rolling_up)
 		      "/%25FF");
 }
 
+#define API "/shop.slice/api.service"
+
+TEST(repeated_selectors_give_the_union)
+{
+	expect_output("lockstat --json --cgroup /batch --cgroup " API WINDOW
+		      "| jq -c '[.cgroups[] | .path, .metrics.preempt.count]'",
+		      "[\"" API "\",150,\"/batch\",165]");
+	expect_output(
+		"for c in report blame; do lockstat $c --json --unit api --cgroup /batch" WINDOW
+		"| jq -c '[.root, .selected, (.cgroups | length)]'; done | uniq",
+		"[\"/\",[\"" API "\",\"/batch\"],2]");
+	expect_output(
+		"lockstat throttle --json --unit api --cgroup /batch" WINDOW
+		"| jq -r '.cgroups[].path, .limits[].path'",
+		API "\n/shop.slice");
+	expect_output("lockstat --cgroup /batch --cgroup /shop.slice" WINDOW
+		      "| sed -n '1s/.*Z, //p'",
+		      "under /batch and /shop.slice");
+}
+
+TEST(each_selected_subtree_is_rolled_up_once)
+{
+#define ROWS "| jq -c '[.cgroups[] | .path, .depth, .metrics.preempt.count]'"
+	expect_output(
+		"lockstat --json --tree --cgroup /batch --cgroup /shop.slice" WINDOW
+			ROWS,
+		"[\"/shop.slice\",0,150,\"" API "\",1,150,\"/batch\",0,165]");
+	expect_output(
+		"lockstat --json --depth 0 --unit api --cgroup /batch --cgroup /shop.slice --cgroup " API
+			WINDOW ROWS,
+		"[\"/shop.slice\",0,150,\"/batch\",0,165]");
+}
+
+TEST(no_selector_is_passed_over)
+{
+#define TWICE " samples/v1-window.txt samples/v1-window.txt "
+	expect_error("lockstat --cgroup /none --cgroup /batch" WINDOW,
+		     "unknown cgroup '/none'");
+	expect_error("lockstat diagnose --unit web --unit api" WINDOW,
+		     "both 'web' and 'api'");
+	expect_error("lockstat diff --cgroup / --cgroup /batch" TWICE,
+		     "both '/' and '/batch'");
+	expect_error(
+		"lockstat diff --unit api --baseline-cgroup / --baseline-cgroup /batch" TWICE,
+		"the baseline is one subtree");
+	expect_error("lockstat-trace record --pid 1 --pid 2", "one scope");
+	expect_output("lockstat diagnose --json --unit api --unit api" WINDOW
+		      "| jq -r .root",
+		      API);
+}
+
+TEST(repeated_metrics_are_one_list)
+{
+	expect_output(
+		"for c in 'report" WINDOW "' 'export" TOTALS "' 'diff" TWICE
+		"'; do"
+		" lockstat $c --metric preempt --metric blame --metric throttle >$T/apart;"
+		" lockstat $c --metric preempt,blame,throttle | cmp - $T/apart; done",
+		"");
+	expect_error("lockstat diff --metric blame --metric convoy" TWICE,
+		     "names none");
+}
+
+TEST(the_last_scalar_wins)
+{
+	expect_output(
+		"lockstat --json --input /none --top 0 --sort name --top 1 --sort preempt.count" WINDOW
+		"| jq -r '.cgroups[].path'",
+		"/batch");
+}
+
 TEST(what_is_unknown_is_said)
 {
 	expect_output(

@@ -178,7 +178,7 @@ static void compare_with_theory(struct queue queue, enum server server)
 		die("%s", last_error());
 	fclose(file);
 	history_build(&history, recording);
-	or_die(match_workers(log, &history, 0, &doubt));
+	or_die(match_workers(log, &history, &(struct processes){ 0 }, &doubt));
 	or_die(workload_build(&workload, log, &history, recording));
 
 	expect_theory(&workload, queue, (struct tweak){ KNOB_NONE, 0, 1 });

@@ -232,3 +232,21 @@ TEST(spans_find_their_own_container)
 	expect_output(REQUESTS "$IN --pid 100" SLEEP_US, "0");
 	expect_output(REQUESTS "$IN --pid 200" SLEEP_US, "200");
 }
+
+TEST(spans_options_are_not_passed_over)
+{
+	make_namesakes(500);
+	expect_output(REQUESTS "$IN --pid 200 --pid 300" SLEEP_US, "200");
+	expect_error(REQUESTS "$IN --pid 100 --pid 200",
+		     "could be in process 100 or 200");
+
+	make_log((struct scene){ 0 });
+	expect_output("cmp <(" REQUESTS
+		      "$IN --json --request 2 --request 1 --request 2)"
+		      " <(for id in 2 1; do " REQUESTS
+		      "$IN --json --request $id; done)",
+		      "");
+	expect_error(REQUESTS "$IN --request 3 --request 1", "no request 3");
+	expect_error(REQUESTS "--spans samples/spans-1.csv $IN",
+		     "join the logs");
+}

@@ -9,10 +9,11 @@
 #include "common/util.h"
 
 static int report(FILE *out, const struct snapshot *snapshot,
-		  const struct cgroup *root)
+		  const struct subtrees *subtrees)
 {
 	const struct view_options shape = {
-		.root = root,
+		.root = subtrees->ancestor,
+		.only = subtrees,
 		.max_depth = options.depth,
 		.order = { BY_RUNNABLE },
 	};

@@ -12,12 +12,13 @@
 static struct inquiry inquiry;
 
 static int report(FILE *out, const struct snapshot *snapshot,
-		  const struct cgroup *root)
+		  const struct subtrees *subtrees)
 {
 	struct diagnosis diagnosis;
 
 	diagnose(&diagnosis, snapshot,
-		 inquiry.chosen_for_user ? worst_cgroup(snapshot) : root);
+		 inquiry.chosen_for_user ? worst_cgroup(snapshot) :
+					   subtrees->ancestor);
 	(options.json ? diagnosis_json : diagnosis_print)(out, &diagnosis,
 							  &inquiry);
 	diagnosis_free(&diagnosis);
@@ -36,7 +37,9 @@ static void pass_on(const char *option, const char *value)
 
 static int run(int argc, char **argv)
 {
-	inquiry.chosen_for_user = !options_select();
+	inquiry.chosen_for_user =
+		!selection_single(&options.selection,
+				  "diagnose gives the verdict on one subtree");
 	inquiry.same_window = xstrdup(
 		options.since_load && !options.input ? " --since-load" : "");
 	if (options.input && !streq(options.input, "-"))

@@ -22,11 +22,37 @@ static bool metrics_chosen;
 
 static void choose_metrics(const char *list)
 {
-	if (options_parse_metrics(list, style.metrics) < 0 &&
-	    !strstr(list, "all"))
-		die("diff compares histograms, and '%s' names none; add one such as lock_wait",
-		    list);
+	options_parse_metrics(list, style.metrics);
 	metrics_chosen = true;
+}
+
+static void settle_metrics(void)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < LOCKSTAT_NR_METRICS; i++) {
+		/* Mostly idle pools, whose waits grow as a service gets faster. */
+		if (!metrics_chosen)
+			style.metrics[i] = options.json || !is_park(i);
+		any |= style.metrics[i];
+	}
+	if (!any)
+		die("diff compares histograms, and --metric names none; add one such as lock_wait");
+}
+
+static void add_baseline_cgroup(const char *path)
+{
+	selection_add(&baseline, SELECT_CGROUP, path);
+}
+
+static void add_baseline_unit(const char *name)
+{
+	selection_add(&baseline, SELECT_UNIT, name);
+}
+
+static void add_baseline_pod(const char *name)
+{
+	selection_add(&baseline, SELECT_POD, name);
 }
 
 /* It is parsed once --ops is known. */
@@ -80,9 +106,9 @@ static void load_side(struct side *side, struct file *files, size_t index)
 	side->subtracted = true;
 }
 
-static void select_root(struct side *side, const struct selection *selection)
+static void select_root(struct side *side, const struct selector *selector)
 {
-	side->root = select_cgroup(side->snapshot, selection, false);
+	side->root = select_cgroup(side->snapshot, selector, false);
 	if (!side->root)
 		die("%s: %s", side->file, last_error());
 }
@@ -136,8 +162,10 @@ static int compare(const struct side *sides, size_t nr_baselines)
 
 static int run(int argc, char **argv)
 {
-	const bool selected = options_select();
-	const bool renamed = baseline.cgroup || baseline.unit || baseline.pod;
+	const struct selector *selected = selection_single(
+		&options.selection, "diff compares one subtree as a whole");
+	const struct selector *renamed =
+		selection_single(&baseline, "the baseline is one subtree");
 	const size_t nr_files = argc, nr = max_u64(nr_files, 2);
 	struct side *sides;
 	struct file *files;
@@ -145,13 +173,9 @@ static int run(int argc, char **argv)
 
 	if (nr_files < (renamed ? 1 : 2))
 		die("diff needs two files, or one and --baseline-cgroup; save each with 'lockstat snapshot --interval 1m > FILE'");
-	if (!!baseline.cgroup + !!baseline.unit + !!baseline.pod > 1)
-		die("each --baseline option names the baseline; give only one");
 	if (renamed && !selected)
 		die("the baseline has nothing to be compared with; add --cgroup, --unit or --pod");
-	/* Parks are mostly idle pools, whose waits grow as a service gets faster. */
-	for (size_t i = 0; !metrics_chosen && i < LOCKSTAT_NR_METRICS; i++)
-		style.metrics[i] = options.json || !is_park(i);
+	settle_metrics();
 	parse_gates();
 	style.top = options_top();
 
@@ -166,9 +190,8 @@ static int run(int argc, char **argv)
 		else
 			sides[i].snapshot = sides->snapshot;
 		if (selected)
-			select_root(&sides[i], renamed && i + 1 < nr ?
-						       &baseline :
-						       &options.selection);
+			select_root(&sides[i],
+				    renamed && i + 1 < nr ? renamed : selected);
 	}
 	status = compare(sides, nr - 1);
 
@@ -188,15 +211,15 @@ static const struct cli_option own_options[] = {
 	{ "ops", "LIST", "each window's operations, for figures per operation",
 	  .string = &operations },
 	{ "cgroup", "PATH", "compare this subtree as a whole",
-	  .string = &options.selection.cgroup },
+	  .parse = options_add_cgroup },
 	{ "unit", "NAME", "likewise, this systemd unit",
-	  .string = &options.selection.unit },
+	  .parse = options_add_unit },
 	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
-	  .string = &options.selection.pod },
+	  .parse = options_add_pod },
 	{ "baseline-cgroup", "PATH", "what to compare it with, if not itself",
-	  .string = &baseline.cgroup },
-	{ "baseline-unit", "NAME", "likewise", .string = &baseline.unit },
-	{ "baseline-pod", "NS/NAME", "likewise", .string = &baseline.pod },
+	  .parse = add_baseline_cgroup },
+	{ "baseline-unit", "NAME", "likewise", .parse = add_baseline_unit },
+	{ "baseline-pod", "NS/NAME", "likewise", .parse = add_baseline_pod },
 	{ "metric", "LIST", "show these, such as wakeup,lock_wait; or all",
 	  .parse = choose_metrics },
 	{ "hist", NULL, "draw every histogram, not only those that moved",

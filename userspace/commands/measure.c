@@ -18,7 +18,6 @@
 
 static void check_options(void)
 {
-	options_select();
 	if (options.input && (options.interval_ns || options.watch))
 		die("a saved file's time is fixed; leave out --interval and --watch, or --input");
 	if (options.since_load && options.interval_ns && !options.watch)
@@ -32,25 +31,53 @@ static void check_options(void)
 		die("--since must be longer ago than --until; write, say, --since 20m --until 10m");
 }
 
-static const struct cgroup *selected(const struct snapshot *snapshot)
+static const struct cgroup *find_or_die(const struct snapshot *snapshot,
+					const struct selector *selector)
 {
 	const struct cgroup *root =
-		select_cgroup(snapshot, &options.selection, !options.input);
+		select_cgroup(snapshot, selector, !options.input);
 
 	if (!root)
 		die("%s", last_error());
 	return root;
 }
 
+static struct subtrees selected(const struct snapshot *snapshot)
+{
+	const struct selection *selection = &options.selection;
+	struct subtrees subtrees = { 0 };
+
+	for (size_t i = 0; i < selection->nr; i++)
+		subtrees_add(&subtrees,
+			     find_or_die(snapshot, &selection->selectors[i]));
+	if (!selection->nr)
+		subtrees_add(&subtrees, snapshot->cgroups);
+	return subtrees;
+}
+
+/*
+ * Fail before the wait, and keep each cgroup even if its process exits. The paths
+ * last as long as the program.
+ */
+static void select_by_path(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < options.selection.nr; i++) {
+		struct selector *selector = &options.selection.selectors[i];
+
+		selector->text = xstrdup(find_or_die(snapshot, selector)->path);
+		selector->kind = SELECT_CGROUP;
+	}
+}
+
 /* Draw over the last report, leaving out what would scroll the top away. */
 static int redraw(report_fn *report, const struct snapshot *snapshot,
-		  const struct cgroup *root)
+		  const struct subtrees *subtrees)
 {
 	struct winsize screen = { 0 };
 	char *text, *rest, *line;
 	size_t size, rows = 0;
 	FILE *page = open_memstream(&text, &size);
-	int status = page ? report(page, snapshot, root) : 0;
+	int status = page ? report(page, snapshot, subtrees) : 0;
 
 	if (!page || fclose(page))
 		out_of_memory();
@@ -70,19 +97,20 @@ static int redraw(report_fn *report, const struct snapshot *snapshot,
 
 static int show(report_fn *report, const struct snapshot *snapshot)
 {
-	const struct cgroup *root = selected(snapshot);
+	const struct subtrees subtrees = selected(snapshot);
 	const bool watching = options.watch && !options.json;
 	const char *term = getenv("TERM");
 	int status;
 
 	if (watching && isatty(STDOUT_FILENO) &&
 	    !(term && streq(term, "dumb"))) {
-		status = redraw(report, snapshot, root);
+		status = redraw(report, snapshot, &subtrees);
 	} else {
-		status = report(stdout, snapshot, root);
+		status = report(stdout, snapshot, &subtrees);
 		if (watching)
 			putchar('\n');
 	}
+	free(subtrees.roots);
 	flush_output();
 	return status;
 }
@@ -116,12 +144,9 @@ static int measure_live(report_fn *report, enum extent extent,
 							DEFAULT_INTERVAL_NS;
 	uint64_t began = monotonic_ns();
 	int status = EXIT_SUCCESS;
-	char *path;
 
 	or_die(snapshot_take(totals, extent));
-	/* Fail before the wait, and keep the cgroup even if the process exits. */
-	path = xstrdup(selected(totals)->path);
-	options.selection = (struct selection){ .cgroup = path };
+	select_by_path(totals);
 
 	if (options.since_load)
 		status = show(report, totals);
@@ -135,8 +160,6 @@ static int measure_live(report_fn *report, enum extent extent,
 			status = next_window(report, extent, totals);
 		} while (options.watch);
 	}
-	options.selection.cgroup = NULL;
-	free(path);
 	return status;
 }
 

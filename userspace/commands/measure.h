@@ -5,11 +5,11 @@
 
 #include <stdio.h>
 
-#include "compute/snapshot.h"
+#include "compute/subtrees.h"
 
-/* Prints a report on @root's subtree, and returns the exit status. */
+/* Prints a report on @subtrees, and returns the exit status. */
 typedef int report_fn(FILE *out, const struct snapshot *snapshot,
-		      const struct cgroup *root);
+		      const struct subtrees *subtrees);
 
 /*
  * Call @report once, or with --watch after each interval. @extent is what it

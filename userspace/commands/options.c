@@ -37,15 +37,35 @@ const struct cli_option history_options[] = {
 	{ NULL },
 };
 
+void options_add_cgroup(const char *path)
+{
+	selection_add(&options.selection, SELECT_CGROUP, path);
+}
+
+void options_add_unit(const char *name)
+{
+	selection_add(&options.selection, SELECT_UNIT, name);
+}
+
+void options_add_pod(const char *name)
+{
+	selection_add(&options.selection, SELECT_POD, name);
+}
+
+static void add_pid(const char *pid)
+{
+	selection_add(&options.selection, SELECT_PID, pid);
+}
+
 const struct cli_option selection_options[] = {
 	{ "cgroup", "PATH", "only this cgroup and its descendants",
-	  .string = &options.selection.cgroup },
+	  .parse = options_add_cgroup },
 	{ "pid", "PID", "likewise, the cgroup of this process",
-	  .string = &options.selection.pid },
+	  .parse = add_pid },
 	{ "unit", "NAME", "likewise, the cgroup of this systemd unit",
-	  .string = &options.selection.unit },
+	  .parse = options_add_unit },
 	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
-	  .string = &options.selection.pod },
+	  .parse = options_add_pod },
 	{ NULL },
 };
 
@@ -90,17 +110,6 @@ int options_parse_metrics(const char *list, bool chosen[NR_MEASURES])
 	}
 	free(copy);
 	return first;
-}
-
-bool options_select(void)
-{
-	const struct selection *selection = &options.selection;
-	const int nr = !!selection->cgroup + !!selection->pid +
-		       !!selection->unit + !!selection->pod;
-
-	if (nr > 1)
-		die("--cgroup, --pid, --unit and --pod each select a cgroup; give only one");
-	return nr;
 }
 
 size_t options_top(void)

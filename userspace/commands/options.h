@@ -39,8 +39,10 @@ extern const struct cli_option output_options[];
 
 /* Set @chosen for each name in @list. Returns the first histogram, or -1. */
 int options_parse_metrics(const char *list, bool chosen[NR_MEASURES]);
-/* Was a cgroup selected? Exits if it was in more than one way. */
-bool options_select(void);
+/* These add to the selection. */
+void options_add_cgroup(const char *path);
+void options_add_unit(const char *name);
+void options_add_pod(const char *name);
 /* How many rows to show: --top, or else the default for the kind of output. */
 size_t options_top(void);
 

@@ -74,11 +74,12 @@ static struct order parse_order(const char *key)
 }
 
 static int report(FILE *out, const struct snapshot *snapshot,
-		  const struct cgroup *root)
+		  const struct subtrees *subtrees)
 {
 	struct view view;
 
-	shape.root = root;
+	shape.root = subtrees->ancestor;
+	shape.only = subtrees;
 	view_build(&view, snapshot, &shape);
 	(options.json ? report_json : report_print)(out, &view, &style);
 	view_free(&view);

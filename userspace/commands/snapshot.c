@@ -7,7 +7,7 @@
 #include "render/save.h"
 
 static int save(FILE *out, const struct snapshot *snapshot,
-		const struct cgroup *root)
+		const struct subtrees *subtrees)
 {
 	snapshot_save(out, snapshot);
 	return EXIT_SUCCESS;

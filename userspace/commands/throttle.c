@@ -8,11 +8,11 @@
 #include "commands/options.h"
 
 static int report(FILE *out, const struct snapshot *snapshot,
-		  const struct cgroup *root)
+		  const struct subtrees *subtrees)
 {
 	struct throttling throttling;
 
-	throttling_build(&throttling, snapshot, root, options_top());
+	throttling_build(&throttling, snapshot, subtrees, options_top());
 	(options.json ? throttle_json : throttle_print)(out, &throttling);
 	throttling_free(&throttling);
 	return EXIT_SUCCESS;

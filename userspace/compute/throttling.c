@@ -32,10 +32,11 @@ static void add_limits(struct throttling *throttling,
 
 void throttling_build(struct throttling *throttling,
 		      const struct snapshot *snapshot,
-		      const struct cgroup *root, size_t top)
+		      const struct subtrees *subtrees, size_t top)
 {
 	const struct view_options shape = {
-		.root = root,
+		.root = subtrees->ancestor,
+		.only = subtrees,
 		.max_depth = UINT64_MAX,
 		.order = { BY_TOTAL, LOCKSTAT_THROTTLE },
 	};
@@ -56,8 +57,11 @@ void throttling_build(struct throttling *throttling,
 	for (size_t i = 0; !snapshot->available[LOCKSTAT_THROTTLE] &&
 			   i < snapshot->nr_cgroups;
 	     i++)
-		if (path_below(snapshot->cgroups[i].path, root->path))
-			add_limits(throttling, &snapshot->cgroups[i], listed);
+		for (size_t j = 0; j < subtrees->nr; j++)
+			if (path_below(snapshot->cgroups[i].path,
+				       subtrees->roots[j]->path))
+				add_limits(throttling, &snapshot->cgroups[i],
+					   listed);
 	free(listed);
 }
 

@@ -23,7 +23,7 @@ struct throttling {
 
 void throttling_build(struct throttling *throttling,
 		      const struct snapshot *snapshot,
-		      const struct cgroup *root, size_t top);
+		      const struct subtrees *subtrees, size_t top);
 void throttling_free(struct throttling *throttling);
 
 /* The nearest limit that binds @cgroup, its own included; NULL if none. */

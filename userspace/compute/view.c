@@ -128,7 +128,8 @@ static struct node *select_nodes(const struct snapshot *snapshot,
 		const struct cgroup *cgroup = &snapshot->cgroups[i];
 		struct node *node = &nodes[i];
 
-		if (cgroup != options->root) {
+		if (options->only ? !subtrees_has_root(options->only, cgroup) :
+				    cgroup != options->root) {
 			if (!cgroup->parent)
 				continue;
 			node->parent =
@@ -139,7 +140,8 @@ static struct node *select_nodes(const struct snapshot *snapshot,
 		node->selected = true;
 		node->entry.cgroup = cgroup;
 		node->entry.path = cgroup->path;
-		node->entry.depth = cgroup->depth - options->root->depth;
+		node->entry.depth =
+			node->parent ? node->parent->entry.depth + 1 : 0;
 		if (options->tree || node->entry.depth >= options->max_depth)
 			node->entry.kind = ENTRY_SUBTREE;
 	}
@@ -208,6 +210,7 @@ __attribute__((nonnull)) static void arrange_tree(struct view *view,
 			child->next_sibling = child->parent->first_child;
 			child->parent->first_child = child;
 		} else {
+			child->next_sibling = node;
 			node = child;
 		}
 	}
@@ -232,6 +235,7 @@ void view_build(struct view *view, const struct snapshot *snapshot,
 
 	*view = (struct view){ snapshot, options->root, options->tree };
 	ledger_open(&b.ledger, snapshot);
+	view->only = options->only;
 	for (size_t i = snapshot->nr_cgroups; i--;)
 		if (nodes[i].selected)
 			finish_node(&b, &nodes[i]);

@@ -3,7 +3,7 @@
 #ifndef LOCKSTAT_COMPUTE_VIEW_H
 #define LOCKSTAT_COMPUTE_VIEW_H
 
-#include "compute/snapshot.h"
+#include "compute/subtrees.h"
 
 /*
  * If each row of a chain listed what all rows below it have waited for, a report
@@ -59,6 +59,8 @@ struct view_options {
 	/* Every entry is a subtree's total, and follows its parent. */
 	bool tree;
 	struct order order;
+	/* If set, these take the place of @root, which is their ancestor. */
+	const struct subtrees *only;
 };
 
 /* Worst first. Entries with no samples are left out. */
@@ -68,11 +70,22 @@ struct view {
 	bool tree;
 	struct entry *entries;
 	size_t nr_entries;
+	const struct subtrees *only;
 };
 
 void view_build(struct view *view, const struct snapshot *snapshot,
 		const struct view_options *options);
 void view_free(struct view *view);
+
+static inline size_t view_nr_roots(const struct view *view)
+{
+	return view->only ? view->only->nr : 1;
+}
+
+static inline const struct cgroup *view_root(const struct view *view, size_t i)
+{
+	return view->only ? view->only->roots[i] : view->root;
+}
 
 /* All that a subtree holds, with its culprits ranked. The caller frees it. */
 struct samples subtree_samples(const struct snapshot *snapshot,

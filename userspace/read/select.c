@@ -238,17 +238,37 @@ static const struct cgroup *by_pid(const struct snapshot *snapshot,
 }
 
 const struct cgroup *select_cgroup(const struct snapshot *snapshot,
-				   const struct selection *selection, bool live)
+				   const struct selector *selector, bool live)
 {
-	if (selection->cgroup)
-		return by_path(snapshot, selection->cgroup, live);
-	if (selection->unit)
-		return by_unit(snapshot, selection->unit);
-	if (selection->pod)
-		return by_pod(snapshot, selection->pod);
-	if (selection->pid && !live)
+	if (selector->kind == SELECT_CGROUP)
+		return by_path(snapshot, selector->text, live);
+	if (selector->kind == SELECT_UNIT)
+		return by_unit(snapshot, selector->text);
+	if (selector->kind == SELECT_POD)
+		return by_pod(snapshot, selector->text);
+	if (!live)
 		return not_found(
 			"a saved snapshot knows no processes; use --cgroup or --unit in place of --pid");
-	return selection->pid ? by_pid(snapshot, selection->pid) :
-				snapshot->cgroups;
+	return by_pid(snapshot, selector->text);
+}
+
+void selection_add(struct selection *selection, enum selector_kind kind,
+		   const char *text)
+{
+	for (size_t i = 0; i < selection->nr; i++)
+		if (selection->selectors[i].kind == kind &&
+		    streq(selection->selectors[i].text, text))
+			return;
+	*APPEND(selection->selectors, selection->nr) =
+		(struct selector){ kind, text };
+}
+
+const struct selector *selection_single(const struct selection *selection,
+					const char *why)
+{
+	if (selection->nr > 1)
+		die("%s, but both '%s' and '%s' were selected; give only one, such as a parent of both",
+		    why, selection->selectors[0].text,
+		    selection->selectors[1].text);
+	return selection->selectors;
 }

@@ -53,6 +53,10 @@ void json_begin_report(struct json *json, const char *report,
 	json_begin_document(json, report);
 	json_snapshot(json, view->snapshot);
 	json_string(json, "root", view->root->path);
+	json_array(json, "selected");
+	for (size_t i = 0; i < view_nr_roots(view); i++)
+		json_string(json, NULL, view_root(view, i)->path);
+	json_end_array(json);
 }
 
 void json_begin_entry(struct json *json, const struct snapshot *snapshot,

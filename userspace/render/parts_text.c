@@ -37,15 +37,22 @@ char *describe_window(const struct snapshot *snapshot)
 
 void print_heading(FILE *out, const struct view *view)
 {
-	char *window = describe_window(view->snapshot);
-	char *root = path_label(view->snapshot, view->root->path);
+	char *text = describe_window(view->snapshot);
 
-	print_wrapped(out, 0, "%s%s%s", window,
-		      view->root->parent ? ", under " : "",
-		      view->root->parent ? root : "");
+	for (size_t i = 0;
+	     i < view_nr_roots(view) && view_root(view, i)->parent; i++) {
+		char *root =
+			path_label(view->snapshot, view_root(view, i)->path);
+		char *longer = xasprintf("%s%s%s", text,
+					 i ? " and " : ", under ", root);
+
+		free(root);
+		free(text);
+		text = longer;
+	}
+	print_wrapped(out, 0, "%s", text);
 	putc('\n', out);
-	free(window);
-	free(root);
+	free(text);
 }
 
 static const char *drop_description(const char *reason)

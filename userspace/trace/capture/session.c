@@ -344,7 +344,7 @@ void session_record(const struct session_options *options)
 	or_die(snapshot_take(&snapshot, CPU_VALUES));
 	check_namespace();
 	describe_recording(&session, &snapshot);
-	target_find(&session.target, head, &snapshot, &options->selection,
+	target_find(&session.target, head, &snapshot, options->scope,
 		    options->command);
 	block_signals(&session);
 

@@ -8,7 +8,8 @@
 /* Zero stands for none, or for the default. */
 struct session_options {
 	const char *output;
-	struct selection selection;
+	/* NULL for the command, or else the host. */
+	const struct selector *scope;
 	/* Ends with NULL, and may be empty. */
 	char **command;
 	uint64_t duration_ns, min_ns, sample_period;

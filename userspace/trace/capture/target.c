@@ -147,25 +147,28 @@ static void watch_process(struct target *target)
 }
 
 void target_find(struct target *target, struct recording_head *head,
-		 const struct snapshot *snapshot,
-		 const struct selection *selection, char **command)
+		 const struct snapshot *snapshot, const struct selector *scope,
+		 char **command)
 {
-	const struct cgroup *cgroup = select_cgroup(snapshot, selection, true);
+	const struct cgroup *cgroup =
+		scope ? select_cgroup(snapshot, scope, true) :
+			snapshot->cgroups;
 	uint64_t pid;
 
 	if (!cgroup)
 		die("%s", last_error());
 	*target = (struct target){ .cgroup_fd = -1, .pidfd = -1 };
-	if (selection->pid && parse_u64(selection->pid, &pid)) {
+	if (scope && scope->kind == SELECT_PID &&
+	    parse_u64(scope->text, &pid)) {
 		target->pid = (pid_t)pid;
 		head->scope_kind = SCOPE_PROCESS;
-		head->scope = selection->pid;
-	} else if (*command && !selection->cgroup && !selection->unit) {
+		head->scope = scope->text;
+	} else if (*command && !scope) {
 		char self[16];
 
 		snprintf(self, sizeof(self), "%d", getpid());
 		cgroup = select_cgroup(
-			snapshot, &(struct selection){ .pid = self }, true);
+			snapshot, &(struct selector){ SELECT_PID, self }, true);
 		head->scope_kind = SCOPE_COMMAND;
 		head->scope = *command;
 	} else {

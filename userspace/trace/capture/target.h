@@ -22,8 +22,8 @@ struct target {
 
 /* Sets the scope and the CPUs in @head. @command may be empty. Exits on errors. */
 void target_find(struct target *target, struct recording_head *head,
-		 const struct snapshot *snapshot,
-		 const struct selection *selection, char **command);
+		 const struct snapshot *snapshot, const struct selector *scope,
+		 char **command);
 /* Lets the command run, if there is one. */
 int target_start(struct target *target);
 bool target_exited(const struct target *target);

@@ -18,7 +18,23 @@ static struct session_options options = {
 	.output = DEFAULT_RECORDING,
 	.sample_period = 1,
 };
+static struct selection selection;
 static bool no_stacks;
+
+static void add_cgroup(const char *path)
+{
+	selection_add(&selection, SELECT_CGROUP, path);
+}
+
+static void add_unit(const char *name)
+{
+	selection_add(&selection, SELECT_UNIT, name);
+}
+
+static void add_pid(const char *pid)
+{
+	selection_add(&selection, SELECT_PID, pid);
+}
 
 /* "64M", "64MB", "64MiB", "512k" or "1G". A bare number is in @unit. */
 static uint64_t parse_size(const char *option, const char *text, uint64_t unit,
@@ -67,11 +83,8 @@ static void parse_stack_size(const char *text)
 
 static void check_options(void)
 {
-	const struct selection *scope = &options.selection;
-
-	if (!!scope->cgroup + !!scope->pid + !!scope->unit > 1)
-		die("--cgroup, --pid and --unit each name the scope; give only one");
-	if (scope->pid && *options.command)
+	if (options.scope && options.scope->kind == SELECT_PID &&
+	    *options.command)
 		die("--pid and a command each name the scope; give only one, and --duration to limit the time");
 	if (options.trigger_ns && !options.flight_bytes)
 		die("--trigger is for flight mode; add --flight 64M");
@@ -90,6 +103,8 @@ static void check_options(void)
 static int run(int argc, char **argv)
 {
 	options.command = argv;
+	options.scope =
+		selection_single(&selection, "a recording has one scope");
 	check_options();
 	if (!no_stacks && !options.stack_bytes)
 		options.stack_bytes = 8 * KIB;
@@ -102,11 +117,11 @@ static const struct cli_option record_options[] = {
 	  'o', .string = &options.output },
 	{ "cgroup", "PATH",
 	  "record this cgroup and its descendants; run COMMAND in it",
-	  .string = &options.selection.cgroup },
+	  .parse = add_cgroup },
 	{ "unit", "NAME", "likewise, the cgroup of this systemd unit",
-	  .string = &options.selection.unit },
+	  .parse = add_unit },
 	{ "pid", "PID", "record the threads of this process",
-	  .string = &options.selection.pid },
+	  .parse = add_pid },
 	{ "duration", "TIME", "stop after this long: 500ms, 5s, 1m",
 	  .duration = &options.duration_ns },
 	{ "min", "TIME", "leave out shorter waits",

@@ -9,19 +9,39 @@
 #include "trace/progress.h"
 #include "trace/render/waterfall.h"
 
-static const char *id;
+static const char **ids;
+static size_t nr_ids;
 
-static void report_one(const struct span_input *input)
+static void add_id(const char *id)
 {
-	const struct span_log *log = input->log;
+	if (find_name(ids, nr_ids, id) < 0)
+		*APPEND(ids, nr_ids) = id;
+}
+
+static const struct request *find_request(const struct span_log *log,
+					  const char *id)
+{
 	const struct request *request =
 		map_find(&log->requests, id, strlen(id));
 
 	if (!request)
 		die("%s has no request %s within the recording; leave out --request to list the slowest",
 		    log->name, id);
-	(trace_options.json ? json_waterfall : print_waterfall)(
-		stdout, input->recording, log, request);
+	return request;
+}
+
+static void report_chosen(const struct span_input *input)
+{
+	/* Fail before any is printed. */
+	for (size_t i = 0; i < nr_ids; i++)
+		find_request(input->log, ids[i]);
+	for (size_t i = 0; i < nr_ids; i++) {
+		if (i && !trace_options.json)
+			putchar('\n');
+		(trace_options.json ? json_waterfall : print_waterfall)(
+			stdout, input->recording, input->log,
+			find_request(input->log, ids[i]));
+	}
 }
 
 static void report_all(const struct span_input *input)
@@ -40,13 +60,14 @@ static int run(int argc, char **argv)
 	struct span_input input;
 
 	span_input_open(&input, true);
-	(id ? report_one : report_all)(&input);
+	(nr_ids ? report_chosen : report_all)(&input);
 	span_input_close(&input);
 	return EXIT_SUCCESS;
 }
 
 static const struct cli_option requests_options[] = {
-	{ "request", "ID", "draw this request's waterfall", .string = &id },
+	{ "request", "ID", "draw this request's waterfall; may be repeated",
+	  .parse = add_id },
 	{ NULL },
 };
 

@@ -4,26 +4,47 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "common/units.h"
 #include "trace/commands/options.h"
 #include "trace/progress.h"
 #include "trace/spans/match.h"
 
 static const char *path;
-static uint64_t pid;
+static struct processes processes;
+
+/* A log that was passed over would leave its requests out of every figure. */
+static void set_path(const char *value)
+{
+	if (path && !streq(path, value))
+		die("--spans names both %s and %s; join the logs with cat, and give one",
+		    path, value);
+	path = value;
+}
+
+static void add_pid(const char *value)
+{
+	uint64_t pid;
+
+	if (!parse_u64(value, &pid) || pid > INT32_MAX)
+		die("--pid cannot be '%s'; give a process id", value);
+	/* No process has the id 0, so it restricts nothing. */
+	if (pid)
+		*APPEND(processes.pids, processes.nr) = (uint32_t)pid;
+}
 
 const struct cli_option span_options[] = {
 	{ "spans", "CSV",
 	  "read this span log: request,stage,tid,queued_ns,start_ns,end_ns",
-	  .string = &path },
+	  .parse = set_path },
 	{ "pid", "PID",
-	  "look for the log's threads only in this process of the host",
-	  .number = &pid },
+	  "look for the log's threads only in this process; may be repeated",
+	  .parse = add_pid },
 	{ NULL },
 };
 
 bool spans_wanted(void)
 {
-	return path || pid;
+	return path || processes.nr;
 }
 
 static _Noreturn void give_up(void)
@@ -38,8 +59,6 @@ static FILE *open_log(void)
 
 	if (!path)
 		die("no span log was given; name one with --spans, as 'man lockstat-trace' describes");
-	if (pid > INT32_MAX)
-		die("--pid cannot be %" PRIu64 "; give a process id", pid);
 	if (!streq(path, "-"))
 		file = fopen(path, "re");
 	else if (trace_options.input && streq(trace_options.input, "-"))
@@ -70,7 +89,7 @@ void span_input_open(struct span_input *input, bool needs_every_wait)
 	if (!log)
 		give_up();
 	history_build(&input->history, input->recording);
-	if (match_workers(log, &input->history, pid, &doubt))
+	if (match_workers(log, &input->history, &processes, &doubt))
 		give_up();
 
 	progress_end();

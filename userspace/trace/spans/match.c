@@ -157,8 +157,16 @@ static void release_namesakes(void *value)
 	free(((struct namesakes *)value)->threads);
 }
 
+static bool is_among(const struct processes *processes, uint32_t pid)
+{
+	for (size_t i = 0; i < processes->nr; i++)
+		if (processes->pids[i] == pid)
+			return true;
+	return !processes->nr;
+}
+
 int match_workers(struct span_log *log, const struct history *history,
-		  uint32_t pid, char **doubt)
+		  const struct processes *processes, char **doubt)
 {
 	struct matcher matcher = { log };
 	int err = 0;
@@ -169,7 +177,7 @@ int match_workers(struct span_log *log, const struct history *history,
 		const struct thread_history *thread =
 			history->threads.values[i];
 
-		if (!thread->nr || (pid && thread->thread.pid != pid))
+		if (!thread->nr || !is_among(processes, thread->thread.pid))
 			continue;
 		add_namesake(&matcher, thread, thread->thread.tid);
 		if (thread->thread.ns_tid != thread->thread.tid)

@@ -6,11 +6,17 @@
 #include "trace/spans/history.h"
 #include "trace/spans/log.h"
 
+/* As the host numbers them. With none, all are meant. */
+struct processes {
+	uint32_t *pids;
+	size_t nr;
+};
+
 /*
- * Sets each worker's history. If @pid is not 0, only that process's threads
- * are considered. *@doubt is NULL, or a warning for free().
+ * Sets each worker's history, from among the threads of @processes.
+ * *@doubt is NULL, or a warning for free().
  */
 int match_workers(struct span_log *log, const struct history *history,
-		  uint32_t pid, char **doubt);
+		  const struct processes *processes, char **doubt);
 
 #endif
