@@ -282,6 +282,15 @@ TEST_F(requests, throttling)
 		   5);
 }
 
+/* The program logs its own CLOCK_MONOTONIC, which is a day ahead. */
+TEST_F(requests, log_from_a_time_namespace)
+{
+	output_of(format(
+		"unshare -Tf --monotonic 86400 lockstat-trace record --no-stacks -- %s requests=20 >spans.csv",
+		sibling_program("pipeline")));
+	EXPECT_TEXT("20", trace_query("requests " SPANS, ".spans.requests"));
+}
+
 static bool enable_io(void)
 {
 	const char *root = CGROUP_MOUNT "/cgroup.subtree_control";

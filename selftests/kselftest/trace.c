@@ -112,6 +112,21 @@ TEST_F(trace, other_mount_and_pid_namespaces)
 			"\"\\(.cgroup) \\(.thread.ns_pid) \\(.thread.pid > 1)\""));
 }
 
+/* The module and perf keep the host's time, whatever the recorder's clock says. */
+TEST_F(trace, recorder_in_a_time_namespace)
+{
+	static const int offsets[] = { -2, 86400 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++) {
+		const char *truth = output_of(format(
+			"unshare -Tf --monotonic %d lockstat-trace record -- %s",
+			offsets[i], CONTEND("mutex")));
+		const uint64_t lost = strtoull(truth, NULL, 10);
+
+		CHECK_NEAR("time lost", FIRST_LOCK(HOT_MUTEX), lost, 5);
+	}
+}
+
 TEST_F(trace, shared_memory_is_one_row)
 {
 	const uint64_t truth = record("", CONTEND("shared"));
@@ -250,6 +265,8 @@ TEST_F(trace, errors_keep_the_old_recording)
 		  "No space left" },
 		{ "unshare -pf lockstat-trace record -- true",
 		  "pid namespace" },
+		{ "unshare -Tmf --monotonic 9 sh -c 'umount -l /proc && lockstat-trace record -- true'",
+		  "time namespace" },
 		{ "setpriv --bounding-set -sys_admin lockstat-trace record -- true",
 		  "CAP_SYS_ADMIN" },
 	};

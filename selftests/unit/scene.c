@@ -49,6 +49,7 @@ void scene_begin(struct scene scene)
 		64,
 		scene.cpus ?: 64,
 		.scope = "/",
+		.clock_offset_ns = scene.clock_offset_ns,
 	};
 	const struct recorded_cgroup cgroups[] = {
 		{ 1, 0, "/" },

@@ -20,6 +20,7 @@ struct scene {
 	/* /app's, in each 100 ms. */
 	double quota_us, burst_us;
 	uint64_t flags, min_ns, sample_period, lost_waits;
+	int64_t clock_offset_ns;
 };
 
 void scene_begin(struct scene scene);

@@ -146,6 +146,20 @@ TEST(spans_in_another_unit_or_clock)
 		     "line 2: thread 7 was off the CPU");
 }
 
+TEST(spans_from_a_time_namespace)
+{
+#define SAME_WITH(seconds)                                                     \
+	"sed -E '2,$s/,1000/," seconds "/g'" PIPED " --json | "                \
+	"cmp - <(" REQUESTS "$IN --json)"
+	make_log((struct scene){ .clock_offset_ns = INT64_C(60000000000) });
+	expect_output(SAME_WITH("1060"), "");
+	make_log((struct scene){ .clock_offset_ns = INT64_C(-900000000000) });
+	expect_output(SAME_WITH("100"), "");
+	make_log((struct scene){ .clock_offset_ns = 1000 });
+	expect_output(REQUESTS "$IN 2>&1 | grep -c 'fits both.*subtract 1000 '",
+		      "1");
+}
+
 TEST(spans_outside_are_left_out_aloud)
 {
 	make_log((struct scene){ 0 });

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "common/units.h"
+#include "trace/capture/host_clock.h"
 
 #define ROUND_MS 50
 /* Past this the collector waits, and the kernel counts what is lost. */
@@ -155,7 +156,7 @@ static void *run(void *argument)
 		sleep_until(monotonic_ns() + NSEC_PER_MSEC);
 		poll(fds, nr_fds, ROUND_MS);
 		last = collector->stopping;
-		now = min_u64(monotonic_ns(), collector->deadline_ns);
+		now = min_u64(host_monotonic_ns(), collector->deadline_ns);
 		batch = collect(collector, now);
 		last |= batch->error || now == collector->deadline_ns;
 		batch->last = last;

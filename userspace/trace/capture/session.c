@@ -14,6 +14,7 @@
 #include "read/device.h"
 #include "trace/analysis/sites.h"
 #include "trace/capture/collector.h"
+#include "trace/capture/host_clock.h"
 #include "trace/capture/output.h"
 #include "trace/capture/target.h"
 #include "trace/capture/tracker.h"
@@ -341,7 +342,7 @@ void session_record(const struct session_options *options)
 
 	session.options = options;
 	session.own_pid = getpid();
-	or_die(snapshot_take(&snapshot, CPU_VALUES));
+	or_die(host_clock_init(&snapshot, CPU_VALUES));
 	check_namespace();
 	describe_recording(&session, &snapshot);
 	target_find(&session.target, head, &snapshot, options->scope,
@@ -356,7 +357,7 @@ void session_record(const struct session_options *options)
 		symtab_read_kernel(&session.tracker.kernel);
 	or_die(open_perf(&session));
 	or_die(stream = open_stream(&session));
-	head->start_ns = monotonic_ns();
+	head->start_ns = host_monotonic_ns();
 	head->realtime_ns =
 		snapshot.realtime_ns + (head->start_ns - snapshot.monotonic_ns);
 	collector = collector_start(stream, &session.perf,

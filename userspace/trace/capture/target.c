@@ -15,6 +15,7 @@
 #include "compute/paths.h"
 #include "read/cgroupfs.h"
 #include "trace/capture/files.h"
+#include "trace/capture/host_clock.h"
 #include "trace/capture/tracker.h"
 
 /* The child is held until the recording runs. If we die first, so does it. */
@@ -186,6 +187,7 @@ void target_find(struct target *target, struct recording_head *head,
 	if (target->pid)
 		watch_process(target);
 	head->scope_row = cgroup ? cgroup->row : 0;
+	head->clock_offset_ns = clock_offset_of(target->pid ?: getpid());
 	head->host_cpus = snapshot->cpus;
 	head->usable_cpus = target->pid ? allowed_cpus(target->pid) :
 					  cgroup_cpus(snapshot, cgroup);

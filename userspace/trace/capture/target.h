@@ -20,7 +20,7 @@ struct target {
 	int gate;
 };
 
-/* Sets the scope and the CPUs in @head. @command may be empty. Exits on errors. */
+/* Describes the scope in @head. @command may be empty. Exits on errors. */
 void target_find(struct target *target, struct recording_head *head,
 		 const struct snapshot *snapshot, const struct selector *scope,
 		 char **command);

@@ -10,6 +10,7 @@
 
 #include "common/units.h"
 #include "trace/capture/files.h"
+#include "trace/capture/host_clock.h"
 #include "trace/capture/process.h"
 
 #define SWEEP_NS (2 * NSEC_PER_SEC)
@@ -266,7 +267,7 @@ static bool is_over(const void *value, uint64_t *gone_ns, uint64_t until_ns)
 	if (sched_getscheduler((pid_t)*id) >= 0)
 		*gone_ns = 0;
 	else if (!*gone_ns)
-		*gone_ns = monotonic_ns();
+		*gone_ns = host_monotonic_ns();
 	return *gone_ns && *gone_ns < until_ns;
 }
 

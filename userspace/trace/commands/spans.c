@@ -88,6 +88,10 @@ void span_input_open(struct span_input *input, bool needs_every_wait)
 	fclose(file);
 	if (!log)
 		give_up();
+	if (log->clock_doubt) {
+		progress_end();
+		warning("%s", log->clock_doubt);
+	}
 	history_build(&input->history, input->recording);
 	if (match_workers(log, &input->history, &processes, &doubt))
 		give_up();

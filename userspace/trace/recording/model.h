@@ -95,7 +95,7 @@ enum recording_flags {
 struct recording_head {
 	const char *program_version, *host, *kernel;
 	uint64_t flags;
-	/* One moment, on CLOCK_MONOTONIC and on CLOCK_REALTIME. */
+	/* One moment, on the host's CLOCK_MONOTONIC and on CLOCK_REALTIME. */
 	uint64_t start_ns, realtime_ns;
 	/* Nothing was left out on purpose if these are 0 and 1. */
 	uint64_t min_ns, sample_period;
@@ -106,6 +106,8 @@ struct recording_head {
 	const char *scope;
 	/* The cgroup that is the scope, or that held it at the start. */
 	uint64_t scope_row;
+	/* Of the time namespace of the process, the command, or else the recorder. */
+	int64_t clock_offset_ns;
 };
 
 /* How far a recording has come, and what it has missed in all. */

@@ -131,6 +131,8 @@ static void take_head(struct source *source, struct recording_head *head)
 	head->scope_kind = take(source, NR_SCOPE_KINDS - 1);
 	head->scope = take_text(source);
 	head->scope_row = take(source, UINT64_MAX);
+	if (source->taken < source->size)
+		head->clock_offset_ns = (int64_t)take(source, UINT64_MAX);
 	source->invalid |= !head->sample_period;
 }
 

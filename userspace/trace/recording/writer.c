@@ -68,6 +68,7 @@ struct writer *writer_new(FILE *out, const struct recording_head *head)
 	put(writer, head->scope_kind);
 	put_text(writer, head->scope);
 	put(writer, head->scope_row);
+	put(writer, (uint64_t)head->clock_offset_ns);
 	emit(writer, RECORD_HEAD);
 	return writer;
 }

@@ -18,6 +18,33 @@ static const struct {
 	{ "seconds", 1e9 },
 };
 
+static bool any_recorded(const struct rows *rows,
+			 const struct recording *recording, uint64_t offset)
+{
+	for (size_t i = 0; i < rows->nr; i++)
+		if (is_recorded(recording,
+				rows->rows[i].ns[STAMP_END] - offset))
+			return true;
+	return false;
+}
+
+char *move_to_host_clock(struct rows *rows, const struct recording *recording)
+{
+	const uint64_t offset = (uint64_t)recording->head.clock_offset_ns;
+
+	if (!offset || !any_recorded(rows, recording, offset))
+		return NULL;
+	if (any_recorded(rows, recording, 0))
+		return xasprintf(
+			"the span log fits both the host's clock and the recorded time namespace's, and is read as the host's; if it is not, subtract %" PRId64
+			" from each time",
+			recording->head.clock_offset_ns);
+	for (size_t i = 0; i < rows->nr; i++)
+		for (size_t s = 0; s < NR_STAMPS; s++)
+			rows->rows[i].ns[s] -= offset;
+	return NULL;
+}
+
 char *explain_outside(const struct recording *recording, uint64_t value)
 {
 	const uint64_t start = recording->head.start_ns;
@@ -38,7 +65,7 @@ char *explain_outside(const struct recording *recording, uint64_t value)
 					 units[i].name);
 	}
 	return xasprintf(
-		"is outside the recording, %s %s; record while the log is written, on the same host, and use CLOCK_MONOTONIC and no other clock",
+		"is outside the recording, %s %s; record while the log is written, on the same host, and use CLOCK_MONOTONIC, less the offset of any time namespace",
 		format_duration(early ? start - value : value - end).text,
 		early ? "before its start" : "after its end");
 }

@@ -348,6 +348,8 @@ struct span_log *span_log_read(FILE *file, const char *name,
 	progress_begin("reading the span log");
 	err = rows_parse(&rows, log, file);
 	progress_begin("ordering the spans");
+	if (!err)
+		log->clock_doubt = move_to_host_clock(&rows, recording);
 	err = err ?: index_rows(log, &rows, recording);
 	rows_free(&rows);
 	if (!err)
@@ -398,5 +400,6 @@ void span_log_free(struct span_log *log)
 	free(log->spans);
 	free(log->sections);
 	free(log->why_outside);
+	free(log->clock_doubt);
 	free(log);
 }

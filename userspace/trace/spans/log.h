@@ -77,6 +77,8 @@ struct span_log {
 	/* Requests that are left out, and what is wrong with the first of them. */
 	size_t nr_outside;
 	char *why_outside;
+	/* A warning, if it is not certain which clock the times are on. */
+	char *clock_doubt;
 };
 
 /* Keeps the requests that lie within @recording. Returns NULL and keeps an error. */

@@ -144,7 +144,7 @@ static int judge_clock(const struct matcher *matcher, char **doubt)
 	span_log_fail(
 		matcher->log, span->line,
 		"thread %" PRIu32
-		" was off the CPU at this span's start_ns or end_ns, as for %zu of the %zu spans; that points to another clock or thread, so have the worker itself read CLOCK_MONOTONIC, not _RAW, _COARSE or _BOOTTIME",
+		" was off the CPU at this span's start_ns or end_ns, as for %zu of the %zu spans; that points to another clock or thread, so have the worker itself read CLOCK_MONOTONIC, not _RAW, _COARSE or _BOOTTIME, and take off the offset of any time namespace",
 		span->worker->tid, matcher->nr_odd, matcher->log->nr_spans);
 	if (matcher->nr_odd > matcher->log->nr_spans / ODD_ONE_IN)
 		return -1;
