@@ -10,6 +10,7 @@ export CMD
 .PHONY: guest-build vm-run vm-shell demo test stress bench lint format
 .PHONY: fuzz test-host bench-host
 .PHONY: test-all test-configs bench-requests bench-whatif
+.PHONY: test-release promises
 
 guest-build:
 	@$(RIG)/build module reader
@@ -31,6 +32,12 @@ test-all:
 
 test-configs:
 	@$(RIG)/test-configs
+
+test-release:
+	@selftests/release/run
+
+promises:
+	@selftests/release/run --append
 
 stress:
 	@$(RIG)/stress
