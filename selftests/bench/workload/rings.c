@@ -15,6 +15,11 @@
 
 #define MAX_THREADS 10000
 #define STACK_SIZE (64UL * 1024)
+/*
+ * In the first trips round a big ring, an operation's cost still drifts by
+ * hundreds of instructions, with no tool loaded too.
+ */
+#define SETTLING_TRIPS 8
 
 struct layout {
 	const char *name;
@@ -116,6 +121,8 @@ static double measure_rings(const struct layout *layout)
 	for (int i = layout->ring_size; i < layout->nr_threads;
 	     i += layout->ring_size)
 		pipe_wake(members[i].pipe[1]);
+	for (int i = 0; i < SETTLING_TRIPS; i++)
+		ring_trip();
 	return measure(ring_trip, layout->nr_threads);
 }
 
