@@ -10,7 +10,7 @@ export CMD
 .PHONY: guest-build vm-run vm-shell demo test stress bench lint format
 .PHONY: fuzz test-host bench-host
 .PHONY: test-all test-configs bench-requests bench-whatif
-.PHONY: test-release promises
+.PHONY: test-release test-cost promises
 
 guest-build:
 	@$(RIG)/build module reader
@@ -38,6 +38,9 @@ test-release:
 
 promises:
 	@selftests/release/run --append
+
+test-cost:
+	@$(RIG)/test-cost
 
 stress:
 	@$(RIG)/stress
