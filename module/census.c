@@ -8,15 +8,10 @@
  */
 #include "census.h"
 
-#include <linux/sched/signal.h>
-#include <linux/sched/task.h>
-
 #include "rows.h"
+#include "tasks.h"
 #include "threads.h"
 #include "waits.h"
-
-/* After this many walks cut short by an exit, finish without a break. */
-#define MAX_RESTARTS 3
 
 /* A row whose census has another number has no waiters. */
 static u64 census_number = 1;
@@ -24,10 +19,13 @@ static u64 census_number = 1;
 static void count_waiter(const struct task_struct *p,
 			 enum lockstat_waiting kind, u64 since, u64 now)
 {
-	const struct lockstat_slot *slot =
-		lockstat_slot_resolve(lockstat_task_cgroup(p));
+	struct cgroup *cgrp = lockstat_task_cgroup(p);
+	const struct lockstat_slot *slot = lockstat_slot_lookup(cgrp);
 	struct lockstat_census *census;
 
+	/* It has arrived since the scan, or the scan ran out of slots. */
+	if (!slot && lockstat_css_is_online(&cgrp->self))
+		slot = lockstat_slots;
 	if (!slot)
 		return;
 
@@ -68,8 +66,9 @@ static bool sleeps_on_lock_unseen(struct task_struct *p)
 	return on_lock;
 }
 
-static void count_thread(struct task_struct *p, u64 now)
+static void count_thread(struct task_struct *p, void *began_at)
 {
+	const u64 now = *(const u64 *)began_at;
 	const bool runnable = lockstat_task_is_runnable(p);
 	const struct lockstat_thread *t;
 	enum lockstat_state state;
@@ -108,55 +107,14 @@ static void count_thread(struct task_struct *p, u64 now)
 		count_waiter(p, LOCKSTAT_WAITING_LOCK, out_at, now);
 }
 
-/* Lets others run. Returns false if our place in the task list has gone. */
-static bool take_a_break(struct task_struct *leader, struct task_struct *p)
-{
-	bool intact;
-
-	get_task_struct(leader);
-	get_task_struct(p);
-	rcu_read_unlock();
-	cond_resched();
-	rcu_read_lock();
-	/* An exec takes the old leader off the list before it is released. */
-	intact = pid_alive(leader) && thread_group_leader(leader) &&
-		 pid_alive(p);
-	put_task_struct(p);
-	put_task_struct(leader);
-	return intact;
-}
-
-static bool walk_threads(bool may_break)
-{
-	const u64 now = ktime_get_ns();
-	struct task_struct *leader, *p;
-	bool whole = false;
-
-	census_number++;
-
-	rcu_read_lock();
-	for_each_process_thread(leader, p) {
-		preempt_disable();
-		count_thread(p, now);
-		preempt_enable();
-
-		if (may_break && need_resched() && !take_a_break(leader, p))
-			goto out;
-	}
-	whole = true;
-out:
-	rcu_read_unlock();
-	return whole;
-}
-
 void lockstat_census_take(void)
 {
-	unsigned int restarts = 0;
+	u64 now = ktime_get_ns();
 
 	lockdep_assert_held(&lockstat_rows_lock);
 
-	while (!walk_threads(restarts < MAX_RESTARTS))
-		restarts++;
+	census_number++;
+	lockstat_tasks_visit(count_thread, &now);
 }
 
 /* Returns NULL if the latest census found no waiter for @totals. */

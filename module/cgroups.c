@@ -2,274 +2,253 @@
 /*
  * Following cgroups through their life.
  *
- * mkdir:  the probe, which may neither allocate nor sleep, binds a slot to a
- *         blank row from a reserve. Samples count from that moment.
- * name:   a worker gives the row its path, and drops the only reference that
- *         the module ever holds to the cgroup.
- * rmdir:  the slot lingers, for the last waits of exiting threads.
- * tidy:   the slot is freed, and in time the row retires.
+ * found:   a probe meets the cgroup's first thread, or a snapshot's scan meets
+ *          the cgroup. It gets a slot, which holds a reference to it.
+ * named:   a review gives the slot a row, and its ancestors theirs.
+ * removed: a review finds it offline. The slot lingers, for the last waits of
+ *          exiting threads.
+ * tidied:  the slot is freed, and in time the row retires.
  *
- * A cgroup that gets no slot at mkdir, or is older than the module, is found by
- * a scan once there is room. It gets one only after its parent has.
+ * We do not attach to the tracepoints for mkdir and rmdir. For any listener,
+ * the kernel builds the path with interrupts off, in time quadratic in a depth
+ * that users choose. So there is a review each second, to notice removals.
  *
- * Lock order: tidy_lock, lockstat_rows_lock, bind_lock.
+ * Lock order: tidy_lock, lockstat_rows_lock.
  */
 #include "cgroups.h"
 
-#include <trace/events/cgroup.h>
-
 #include "buffer.h"
+#include "chores.h"
 #include "rows.h"
-#include "slots.h"
-#include "tracepoints.h"
+#include "scan.h"
 
-#define RESERVE_ROWS 64
-/* Making room takes grace periods, so it is done for many rows at once. */
+/* Newcomers get their rows first, and others make room afterwards. */
 #define MAX_EXCESS_ROWS 128
 #define LINGER_NS NSEC_PER_SEC
-#define TIDY_PERIOD (HZ / 2)
-
-/* Taken at mkdir and rmdir, never by the scheduler's probes. */
-static DEFINE_RAW_SPINLOCK(bind_lock);
-static LIST_HEAD(reserve);
-static unsigned int nr_reserved;
-static unsigned int nr_live;
-static bool scan_wanted = true;
+#define TIDY_PERIOD HZ
+/* After a review, users can bring on no other for this many times as long. */
+#define REST_PER_REVIEW 32
 
 /* Under lockstat_rows_lock. */
-static LIST_HEAD(lingering); /* slots, oldest first */
-static LIST_HEAD(spares); /* blank rows that an older row has replaced */
+static LIST_HEAD(named_slots); /* parents first */
+static LIST_HEAD(unhashed_slots);
+static LIST_HEAD(bequests); /* totals that have an heir */
+static unsigned int nr_slots_held; /* on either list, or being tidied */
+static u64 rested_at;
+
+static int nr_dying_seen __read_mostly;
 
 static DEFINE_MUTEX(tidy_lock);
 static unsigned long nr_settles; /* begun; written under tidy_lock */
 
-/* Ordered, so that workers see mkdir and rmdir in the order they happened. */
-static struct workqueue_struct *events_wq;
-/* Apart, so that waiting for a grace period delays no name. */
-static struct workqueue_struct *chores_wq;
-
-static void supply_workfn(struct work_struct *work);
+static struct lockstat_chore review_chore;
 static void tidy_workfn(struct work_struct *work);
-static DECLARE_DELAYED_WORK(supply_work, supply_workfn);
 static DECLARE_DELAYED_WORK(tidy_work, tidy_workfn);
 
-static void create_workfn(struct work_struct *work)
+/* Takes over a reference to @row. */
+static void attach_row(struct lockstat_slot *slot, struct lockstat_row *row)
 {
-	struct lockstat_slot *slot =
-		container_of(work, struct lockstat_slot, on_create);
-	struct lockstat_row *blank = slot->row;
-	struct cgroup *cgrp = slot->pinned;
-
-	mutex_lock(&lockstat_rows_lock);
-	slot->row = lockstat_row_get(blank,
-				     slot->parent ? slot->parent->row : NULL,
-				     cgrp);
+	slot->row = row;
+	WRITE_ONCE(slot->serial, row->serial);
 	/* Pairs with lockstat_handle_culprit(). */
-	smp_store_release(&slot->serial, slot->row->serial);
-
-	/* Probes may be adding to the blank row yet; tidy() will move that. */
-	if (slot->row != blank) {
-		rcu_assign_pointer(slot->totals, slot->row->own);
-		blank->parent = slot->row;
-		list_add(&blank->link, &spares);
-		queue_delayed_work(chores_wq, &tidy_work, TIDY_PERIOD);
-	}
-	if (lockstat_rows_used() > lockstat_max_cgroups + MAX_EXCESS_ROWS)
-		mod_delayed_work(chores_wq, &tidy_work, 0);
-	mutex_unlock(&lockstat_rows_lock);
-
-	cgroup_put(cgrp);
+	smp_store_release(&slot->blamed_as, row->blamed_as);
+	list_add_tail(&slot->link, &named_slots);
+	nr_slots_held++;
 }
 
-static void remove_workfn(struct work_struct *work)
+static void mark_used(struct lockstat_row *row)
 {
-	struct lockstat_slot *slot =
-		container_of(work, struct lockstat_slot, on_remove);
-
-	mutex_lock(&lockstat_rows_lock);
-	lockstat_row_mark_removed(slot->row, slot->id, slot->removed_at);
-	list_add_tail(&slot->link, &lingering);
-	mutex_unlock(&lockstat_rows_lock);
-
-	queue_delayed_work(chores_wq, &tidy_work, TIDY_PERIOD);
-}
-
-static bool has_room(void)
-{
-	return READ_ONCE(nr_live) < lockstat_max_cgroups;
-}
-
-static bool bind(struct cgroup *cgrp)
-{
-	struct cgroup *parent = cgroup_parent(cgrp);
-	struct lockstat_slot *slot, *parent_slot = NULL;
-	struct lockstat_row *blank;
-
-	if (!has_room() || !nr_reserved)
-		return false;
-	if (parent) {
-		parent_slot = lockstat_slot_find(parent);
-		if (!parent_slot)
-			return false;
-	}
-
-	blank = list_first_entry(&reserve, struct lockstat_row, link);
-	slot = lockstat_slot_bind(cgrp, blank->own);
-	if (!slot)
-		return false;
-
-	list_del(&blank->link);
-	WRITE_ONCE(nr_reserved, nr_reserved - 1);
-	WRITE_ONCE(nr_live, nr_live + 1);
-
-	cgroup_get(cgrp);
-	slot->pinned = cgrp;
-	slot->parent = parent_slot;
-	slot->row = blank;
-	queue_work(events_wq, &slot->on_create);
-	return true;
+	for (; row && !row->used; row = row->parent)
+		row->used = true;
 }
 
 /*
- * rmdir clears CSS_ONLINE before its probe takes the lock, so a cgroup that is
- * bound here is sure to be unbound there.
+ * Gives @cgrp, which has no row, one below @parent's. Returns its slot, or NULL
+ * without a free slot or memory. @used says that its subtree has a thread.
  */
-static void track(struct cgroup *cgrp)
+struct lockstat_slot *lockstat_cgroup_admit(struct cgroup *cgrp,
+					    const struct lockstat_slot *parent,
+					    bool used)
 {
-	unsigned long flags;
+	struct lockstat_slot *slot = lockstat_slot_get(cgrp);
+	struct lockstat_row *row;
 
-	raw_spin_lock_irqsave(&bind_lock, flags);
-	if (READ_ONCE(cgrp->self.flags) & CSS_ONLINE &&
-	    !lockstat_slot_find(cgrp) && !bind(cgrp))
-		WRITE_ONCE(scan_wanted, true);
-	raw_spin_unlock_irqrestore(&bind_lock, flags);
+	if (!slot)
+		return NULL;
+	row = lockstat_row_get(parent->row, cgrp);
+	if (!row)
+		return NULL;
+
+	attach_row(slot, row);
+	if (used)
+		mark_used(row);
+	return slot;
 }
 
-static void on_cgroup_mkdir(void *data, struct cgroup *cgrp, const char *path)
+static void unhash(struct lockstat_slot *slot)
 {
-	if (cgrp->root != &cgrp_dfl_root)
+	lockstat_slot_unhash(slot);
+	list_move_tail(&slot->link, &unhashed_slots);
+}
+
+static void share_out(void)
+{
+	static bool was_full;
+	struct lockstat_slot *slot, *next;
+
+	if (lockstat_shares_full())
+		lockstat_shares_reckon();
+	else if (!was_full)
 		return;
+	was_full = lockstat_shares_full();
 
-	track(cgrp);
-	mod_delayed_work(chores_wq, &supply_work, 0);
-}
-
-static void on_cgroup_rmdir(void *data, struct cgroup *cgrp, const char *path)
-{
-	struct lockstat_slot *slot;
-	unsigned long flags;
-
-	if (cgrp->root != &cgrp_dfl_root)
-		return;
-
-	raw_spin_lock_irqsave(&bind_lock, flags);
-	slot = lockstat_slot_find(cgrp);
-	if (slot) {
-		/* The address may soon be another cgroup's. */
-		WRITE_ONCE(slot->owner, NULL);
-		WRITE_ONCE(nr_live, nr_live - 1);
-		slot->removed_at = ktime_get_ns();
-		queue_work(events_wq, &slot->on_remove);
-	}
-	raw_spin_unlock_irqrestore(&bind_lock, flags);
-
-	if (READ_ONCE(scan_wanted))
-		mod_delayed_work(chores_wq, &supply_work, 0);
-}
-
-static int fill_reserve(void)
-{
-	while (READ_ONCE(nr_reserved) < RESERVE_ROWS) {
-		struct lockstat_row *blank = lockstat_row_alloc();
-
-		if (!blank)
-			return -ENOMEM;
-
-		raw_spin_lock_irq(&bind_lock);
-		list_add(&blank->link, &reserve);
-		WRITE_ONCE(nr_reserved, nr_reserved + 1);
-		raw_spin_unlock_irq(&bind_lock);
-	}
-	return 0;
-}
-
-/* Returns a reference to the next cgroup, and drops the one to @pos. */
-static struct cgroup_subsys_state *scan_next(struct cgroup_subsys_state *pos)
-{
-	struct cgroup_subsys_state *next = pos;
-
-	rcu_read_lock();
-	do {
-		next = css_next_descendant_pre(next, &cgrp_dfl_root.cgrp.self);
-	} while (next && !css_tryget_online(next));
-	rcu_read_unlock();
-
-	if (pos)
-		css_put(pos);
-	return next;
-}
-
-static int scan(void)
-{
-	struct cgroup_subsys_state *css;
-	int err = 0;
-
-	/* Whoever is turned away from now on asks again. */
-	smp_store_mb(scan_wanted, false);
-
-	for (css = scan_next(NULL); css; css = scan_next(css)) {
-		err = fill_reserve();
-		if (err || !has_room()) {
-			WRITE_ONCE(scan_wanted, true);
-			css_put(css);
-			break;
-		}
-
-		/* A mkdir under way may yet fail, and trace no rmdir. */
-		if (READ_ONCE(css->cgroup->kn->flags) & KERNFS_ACTIVATED)
-			track(css->cgroup);
-		else
-			WRITE_ONCE(scan_wanted, true);
+	/* Parents first, so that whoever loses a slot finds it cannot claim one. */
+	list_for_each_entry_safe(slot, next, &named_slots, link) {
+		WRITE_ONCE(slot->closed,
+			   !lockstat_shares_admit(slot->row, LOCKSTAT_ROW_LIVE));
+		if (slot->row->leaving)
+			unhash(slot);
 		cond_resched();
 	}
-	return err;
 }
 
-static bool scan_is_due(void)
+/* Call before each admission. Any slot may lose its row. */
+void lockstat_cgroups_make_room(void)
 {
-	return READ_ONCE(scan_wanted) && has_room();
+	if (lockstat_rows_staying() >= lockstat_max_cgroups + MAX_EXCESS_ROWS)
+		share_out();
 }
 
-static int supply(void)
+/* If that fails, the samples that it has taken go to the nearest ancestor. */
+static void name_slot(struct lockstat_slot *slot)
 {
-	int err = scan_is_due() ? scan() : 0;
+	while (!slot->row) {
+		struct lockstat_slot *nearest;
+		struct cgroup *next;
 
-	if (!err)
-		err = fill_reserve();
-	if (err || scan_is_due())
-		queue_delayed_work(chores_wq, &supply_work, HZ / 10);
-	return err;
+		lockstat_cgroups_make_room();
+		nearest = lockstat_slot_nearest(slot->cgroup);
+		next = cgroup_ancestor(slot->cgroup, nearest->cgroup->level + 1);
+		if (nearest->closed || !lockstat_cgroup_admit(next, nearest, true)) {
+			lockstat_row_hold(nearest->row);
+			attach_row(slot, nearest->row);
+			unhash(slot);
+		}
+		cond_resched();
+	}
 }
 
-static void supply_workfn(struct work_struct *work)
+/* Makes the totals that @slot was given a part of its row. */
+static void adopt_totals(struct lockstat_slot *slot)
 {
-	supply();
+	/* Once set, the pointer changes only here. */
+	struct lockstat_totals *totals = rcu_dereference_raw(slot->totals);
+	struct lockstat_row *row = slot->row;
+
+	if (!totals || totals == row->own)
+		return;
+
+	if (row->own) {
+		/* Probes may be adding to them yet; tidy() will move that. */
+		rcu_assign_pointer(slot->totals, row->own);
+		totals->heir = row->own;
+		list_add(&totals->link, &bequests);
+		return;
+	}
+
+	row->own = totals;
+	mark_used(row);
 }
 
-static void unhash_lingering(struct list_head *done)
+/* Returns whether there was any. */
+static bool take_news(void)
 {
-	const bool crowded = lockstat_rows_crowded();
+	struct llist_node *news = lockstat_slots_take_news();
+	struct lockstat_slot *slot, *next;
+
+	llist_for_each_entry_safe(slot, next, news, news) {
+		lockstat_slot_heed(slot);
+		if (!slot->row) {
+			/* The probe may have found the reserve of totals empty. */
+			if (lockstat_cgroup_has_tasks(slot->cgroup))
+				lockstat_slot_furnish(slot);
+			name_slot(slot);
+		}
+		adopt_totals(slot);
+		cond_resched();
+	}
+	return news;
+}
+
+/* A path that is made and removed over and over has one row, but many slots. */
+static bool slots_run_short(void)
+{
+	return nr_slots_held > lockstat_max_cgroups + MAX_EXCESS_ROWS;
+}
+
+static void note_removals(void)
+{
+	const u64 linger = slots_run_short() ? 0 : LINGER_NS;
 	const u64 now = ktime_get_ns();
 	struct lockstat_slot *slot, *next;
 
-	list_for_each_entry_safe(slot, next, &lingering, link) {
-		if (now < slot->removed_at + LINGER_NS && !crowded)
-			break;
+	list_for_each_entry_safe(slot, next, &named_slots, link) {
+		if (!slot->removed_at && !lockstat_css_is_online(&slot->cgroup->self)) {
+			slot->removed_at = now;
+			lockstat_row_mark_removed(slot->row, slot->id, now);
+		}
+		if (slot->removed_at && now >= slot->removed_at + linger)
+			unhash(slot);
+		cond_resched();
+	}
+}
 
-		raw_spin_lock_irq(&bind_lock);
-		lockstat_slot_unhash(slot);
-		raw_spin_unlock_irq(&bind_lock);
-		list_move_tail(&slot->link, done);
+/* Brings the rows up to date with the slots, and within max_cgroups. */
+void lockstat_cgroups_review(void)
+{
+	const u64 began_at = ktime_get_ns();
+	u64 now;
+
+	lockdep_assert_held(&lockstat_rows_lock);
+
+	take_news();
+	note_removals();
+	share_out();
+
+	now = ktime_get_ns();
+	rested_at = now + min_t(u64, (now - began_at) * REST_PER_REVIEW, NSEC_PER_SEC);
+}
+
+/* A review takes time for each row, at nobody's expense, and so is rationed. */
+static void review_workfn(struct work_struct *work)
+{
+	s64 rest_ns;
+
+	mutex_lock(&lockstat_rows_lock);
+	take_news();
+	rest_ns = rested_at - ktime_get_ns();
+	if (slots_run_short())
+		mod_delayed_work(lockstat_wq, &tidy_work, 0);
+	else if (lockstat_shares_full() && rest_ns > 0)
+		mod_delayed_work(lockstat_wq, &tidy_work, nsecs_to_jiffies(rest_ns) + 1);
+	else if (lockstat_shares_full())
+		lockstat_cgroups_review();
+	mutex_unlock(&lockstat_rows_lock);
+}
+
+void lockstat_cgroups_ask_review(void)
+{
+	lockstat_chore_ask(&review_chore);
+}
+
+/* A cgroup is being refused. A removal that we have missed may let it in. */
+void lockstat_cgroups_hope_for_room(void)
+{
+	const int nr_dying = READ_ONCE(cgrp_dfl_root.cgrp.nr_dying_descendants);
+
+	if (nr_dying != READ_ONCE(nr_dying_seen)) {
+		WRITE_ONCE(nr_dying_seen, nr_dying);
+		lockstat_cgroups_ask_review();
 	}
 }
 
@@ -279,37 +258,40 @@ static void release_slots(struct list_head *slots)
 
 	list_for_each_entry_safe(slot, next, slots, link) {
 		lockstat_row_put(slot->row);
-
-		raw_spin_lock_irq(&bind_lock);
 		lockstat_slot_free(slot);
-		raw_spin_unlock_irq(&bind_lock);
+		nr_slots_held--;
+		cond_resched();
 	}
 }
 
 /*
- * The row that a spare feeds cannot have retired: its slot was named before it
- * could linger, so that slot is freed in this round at the earliest.
+ * An heir's row cannot have retired: the slot that left the bequest holds it,
+ * and is freed in this round at the earliest.
  */
-static void fold_spares(struct list_head *rows)
+static void fold_bequests(struct list_head *list)
 {
-	struct lockstat_row *spare, *next;
+	struct lockstat_totals *totals, *next;
 
-	list_for_each_entry_safe(spare, next, rows, link) {
-		lockstat_totals_fold(spare->parent->own, spare->own);
-		lockstat_row_free(spare);
+	list_for_each_entry_safe(totals, next, list, link) {
+		lockstat_totals_fold(totals->heir, totals);
+		lockstat_totals_free(totals);
+		cond_resched();
 	}
 }
 
 static void tidy(bool must_flush)
 {
 	LIST_HEAD(slots);
-	LIST_HEAD(rows);
+	LIST_HEAD(totals);
 
 	lockdep_assert_held(&tidy_lock);
 
 	mutex_lock(&lockstat_rows_lock);
-	list_splice_init(&spares, &rows);
-	unhash_lingering(&slots);
+	lockstat_cgroups_review();
+	/* A slot may have become news just before it was unhashed. */
+	list_splice_init(&unhashed_slots, &slots);
+	take_news();
+	list_splice_init(&bequests, &totals);
 	mutex_unlock(&lockstat_rows_lock);
 
 	/*
@@ -318,26 +300,26 @@ static void tidy(bool must_flush)
 	 */
 	if (!list_empty(&slots))
 		synchronize_rcu();
-	if (must_flush || !list_empty(&slots) || !list_empty(&rows))
+	if (must_flush || !list_empty(&slots) || !list_empty(&totals))
 		lockstat_buffer_flush();
 
 	mutex_lock(&lockstat_rows_lock);
-	fold_spares(&rows);
+	fold_bequests(&totals);
 	release_slots(&slots);
-	if (lockstat_rows_retire() || !list_empty(&lingering))
-		queue_delayed_work(chores_wq, &tidy_work, TIDY_PERIOD);
+	lockstat_rows_retire();
+	if (!lockstat_shares_full())
+		share_out();
 	mutex_unlock(&lockstat_rows_lock);
 }
 
 /* Readers tidy too, and may be starved of CPU: do not queue behind them. */
 static void tidy_workfn(struct work_struct *work)
 {
-	if (!mutex_trylock(&tidy_lock)) {
-		queue_delayed_work(chores_wq, &tidy_work, TIDY_PERIOD);
-		return;
+	queue_delayed_work(lockstat_wq, &tidy_work, TIDY_PERIOD);
+	if (mutex_trylock(&tidy_lock)) {
+		tidy(false);
+		mutex_unlock(&tidy_lock);
 	}
-	tidy(false);
-	mutex_unlock(&tidy_lock);
 }
 
 /*
@@ -348,9 +330,6 @@ static void tidy_workfn(struct work_struct *work)
 int lockstat_cgroups_settle(void)
 {
 	unsigned long on_arrival;
-
-	flush_delayed_work(&supply_work);
-	flush_workqueue(events_wq);
 
 	/* Whoever we do not see begin sees all that we have seen. */
 	smp_mb();
@@ -367,67 +346,42 @@ int lockstat_cgroups_settle(void)
 	return 0;
 }
 
-/* rmdir first: a cgroup must not be bound while its removal goes unseen. */
-static struct lockstat_probe cgroup_probes[] = {
-	LOCKSTAT_PROBE(cgroup_rmdir),
-	LOCKSTAT_PROBE(cgroup_mkdir),
-};
-
-static void free_rows(struct list_head *rows)
-{
-	struct lockstat_row *row, *next;
-
-	list_for_each_entry_safe(row, next, rows, link)
-		lockstat_row_free(row);
-}
-
-/* Supply queues events, and events queue tidying. */
-static void stop_workers(void)
-{
-	cancel_delayed_work_sync(&supply_work);
-	if (events_wq)
-		destroy_workqueue(events_wq);
-	cancel_delayed_work_sync(&tidy_work);
-	if (chores_wq)
-		destroy_workqueue(chores_wq);
-
-	free_rows(&reserve);
-	free_rows(&spares);
-}
-
 int lockstat_cgroups_init(void)
 {
-	int err = -ENOMEM;
-	unsigned int i;
+	struct cgroup *root = &cgrp_dfl_root.cgrp;
+	struct lockstat_row *row;
 
-	check_trace_callback_type_cgroup_rmdir(on_cgroup_rmdir);
-	check_trace_callback_type_cgroup_mkdir(on_cgroup_mkdir);
+	lockstat_chore_init(&review_chore, review_workfn);
 
-	for (i = 0; i < lockstat_nr_slots; i++) {
-		INIT_WORK(&lockstat_slots[i].on_create, create_workfn);
-		INIT_WORK(&lockstat_slots[i].on_remove, remove_workfn);
-	}
+	/* The row first: a slot without one would have no ancestor to turn to. */
+	mutex_lock(&lockstat_rows_lock);
+	row = lockstat_row_get(NULL, root);
+	if (row)
+		attach_row(lockstat_slot_get(root), row);
+	mutex_unlock(&lockstat_rows_lock);
+	if (!row)
+		return -ENOMEM;
 
-	events_wq = alloc_ordered_workqueue("lockstat_events", WQ_HIGHPRI);
-	chores_wq = alloc_workqueue("lockstat_chores", WQ_UNBOUND | WQ_HIGHPRI,
-				    0);
-	if (events_wq && chores_wq)
-		err = lockstat_probes_attach(cgroup_probes, ARRAY_SIZE(cgroup_probes));
-	if (err) {
-		stop_workers();
-		return err;
-	}
-
-	/* Existing cgroups get their slots before the first wait is booked. */
-	err = supply();
-	flush_delayed_work(&supply_work);
-	if (err)
-		lockstat_cgroups_exit();
-	return err;
+	/* The reserves would not last for all the threads that run already. */
+	lockstat_scan();
+	queue_delayed_work(lockstat_wq, &tidy_work, TIDY_PERIOD);
+	return 0;
 }
 
 void lockstat_cgroups_exit(void)
 {
-	lockstat_probes_detach(cgroup_probes, ARRAY_SIZE(cgroup_probes));
-	stop_workers();
+	/* Naming a slot can make news of its ancestors. */
+	mutex_lock(&lockstat_rows_lock);
+	while (take_news())
+		;
+	mutex_unlock(&lockstat_rows_lock);
+
+	lockstat_chore_cancel(&review_chore);
+	cancel_delayed_work_sync(&tidy_work);
+
+	mutex_lock(&lockstat_rows_lock);
+	fold_bequests(&bequests);
+	release_slots(&unhashed_slots);
+	release_slots(&named_slots);
+	mutex_unlock(&lockstat_rows_lock);
 }

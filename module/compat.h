@@ -3,6 +3,8 @@
 #ifndef _LOCKSTAT_COMPAT_H
 #define _LOCKSTAT_COMPAT_H
 
+#include <linux/cgroup.h>
+#include <linux/irq_work.h>
 #include <linux/kprobes.h>
 #include <linux/ptrace.h>
 #include <linux/sched.h>
@@ -70,6 +72,43 @@ static inline bool lockstat_task_on_cpu(const struct task_struct *p)
 #endif
 }
 
+/* cgroup_ancestor() climbs, on kernels that keep only the ids. */
+static inline u64 lockstat_ancestor_id(const struct cgroup *cgrp, int level)
+{
+#ifdef HAVE_CGROUP_ANCESTORS
+	return cgroup_id(cgrp->ancestors[level]);
+#else
+	return cgrp->ancestor_ids[level];
+#endif
+}
+
+static inline bool lockstat_cgroup_has_tasks(struct cgroup *cgrp)
+{
+#ifdef HAVE_CGROUP_HAS_TASKS
+	return cgroup_has_tasks(cgrp);
+#else
+	return READ_ONCE(cgrp->nr_populated_csets);
+#endif
+}
+
+/* Newer kernels guard it with RCU against renames, of which v2 has none. */
+static inline const char *lockstat_cgroup_name(const struct cgroup *cgrp)
+{
+	return (__force const char *)cgrp->kn->name;
+}
+
+/* PREEMPT_RT runs any other in a thread, which a real-time task can starve. */
+static inline void lockstat_init_hard_irq_work(struct irq_work *work,
+					       void (*func)(struct irq_work *))
+{
+#ifdef IRQ_WORK_INIT_HARD
+	*work = IRQ_WORK_INIT_HARD(func);
+#else
+	init_irq_work(work, func);
+	atomic_set(&work->flags, IRQ_WORK_HARD_IRQ);
+#endif
+}
+
 #ifdef HAVE_CONTENTION_TRACEPOINTS
 #include <trace/events/lock.h>
 #define LOCKSTAT_TRACES_CONTENTION true
@@ -97,9 +136,11 @@ lockstat_task_group(const struct task_struct *p)
 	return (const void *)READ_ONCE(p->sched_task_group);
 }
 
+#define LOCKSTAT_HAS_QUOTAS true
 #define lockstat_cpu_css(p) task_css(p, cpu_cgrp_id)
 #define lockstat_task_cfs_rq(p) ((unsigned long)READ_ONCE((p)->se.cfs_rq))
 #else
+#define LOCKSTAT_HAS_QUOTAS false
 #define lockstat_task_group(p) ((const struct cgroup_subsys_state *)NULL)
 #define lockstat_cpu_css(p) NULL
 #define lockstat_task_cfs_rq(p) 0UL

@@ -5,9 +5,12 @@
 #include <linux/debugfs.h>
 #include <linux/module.h>
 
+#include "clocks.h"
+#include "rows.h"
 #include "snapshot.h"
 #include "stream.h"
 #include "threads.h"
+#include "throttle_probe.h"
 #include "tracepoints.h"
 
 static struct dentry *dir;
@@ -32,10 +35,10 @@ static int health_show(struct seq_file *m, void *unused)
 
 	show_memory(m, "cpus",
 		    lockstat_buffer_bytes() + lockstat_blame_bytes() +
-			    lockstat_throttle_bytes());
+			    lockstat_clocks_bytes());
 	show_memory(m, "tasks", lockstat_threads_bytes());
 	show_memory(m, "slots", lockstat_slots_bytes());
-	show_memory(m, "cgroups", lockstat_totals_bytes());
+	show_memory(m, "cgroups", lockstat_rows_bytes());
 	show_memory(m, "streams", lockstat_streams_bytes());
 
 	lockstat_probes_show(m);

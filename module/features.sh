@@ -56,6 +56,12 @@ check HAVE_CONTENTION_TRACEPOINTS "$@" <<'END'
 typeof(check_trace_callback_type_contention_end) *check;
 END
 
+# 6.1 keeps a cgroup's ancestors, and no longer their ids.
+check HAVE_CGROUP_ANCESTORS "$@" <<'END'
+#include <linux/cgroup.h>
+typeof(((struct cgroup *)0)->ancestors[0]) check;
+END
+
 # 6.12 may leave a sleeping task on its run queue.
 check HAVE_SCHED_DELAYED "$@" <<'END'
 typeof(current->se.sched_delayed) check;
@@ -64,4 +70,10 @@ END
 # 6.18 throttles tasks one by one, as they return to user mode.
 check HAVE_TASK_THROTTLED "$@" <<'END'
 typeof(current->throttled) check;
+END
+
+# By 7.3 a cgroup's count of its tasks has moved, and has a function.
+check HAVE_CGROUP_HAS_TASKS "$@" <<'END'
+#include <linux/cgroup.h>
+typeof(cgroup_has_tasks) *check;
 END

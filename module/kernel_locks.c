@@ -59,7 +59,8 @@ static void book_contention(struct lockstat_thread *t)
 	const struct lockstat_contention *wait = &t->contention;
 	const bool spun = (wait->flags & (LCB_F_SPIN | LCB_F_MUTEX)) ==
 			  LCB_F_SPIN;
-	const struct lockstat_slot *slot = lockstat_thread_slot(t, current);
+	const struct lockstat_slot *slot =
+		lockstat_thread_slot(t, current, lockstat_slot_lookup);
 	const u64 now = ktime_get_mono_fast_ns();
 
 	if (unlikely(!slot || now < wait->began_at)) {

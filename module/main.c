@@ -10,6 +10,8 @@
 #include "blame.h"
 #include "buffer.h"
 #include "cgroups.h"
+#include "chores.h"
+#include "clocks.h"
 #include "debugfs.h"
 #include "device.h"
 #include "kernel_locks.h"
@@ -17,7 +19,7 @@
 #include "slots.h"
 #include "snapshot.h"
 #include "threads.h"
-#include "throttle.h"
+#include "throttle_probe.h"
 #include "waits.h"
 
 /*
@@ -29,13 +31,15 @@ static const struct stage {
 	int (*init)(void);
 	void (*exit)(void);
 } stages[] = {
+	{ "the workqueue", lockstat_chores_init, lockstat_chores_exit },
 	{ "the cgroup table", lockstat_rows_init, lockstat_rows_exit },
 	{ "the cgroup slots", lockstat_slots_init, lockstat_slots_exit },
 	{ "the task table", lockstat_threads_init, lockstat_threads_exit },
 	{ "the per-CPU buffers", lockstat_buffer_init, lockstat_buffer_exit },
 	{ "the blame rings", lockstat_blame_init, lockstat_blame_exit },
-	{ "the quota probes", lockstat_throttle_init, lockstat_throttle_exit },
 	{ "cgroup tracking", lockstat_cgroups_init, lockstat_cgroups_exit },
+	{ "the quota clocks", lockstat_clocks_init, lockstat_clocks_exit },
+	{ "the quota probe", lockstat_throttle_init, lockstat_throttle_exit },
 	{ "the scheduler probes", lockstat_waits_init, lockstat_waits_exit },
 	{ "the kernel lock probes", lockstat_kernel_locks_init,
 	  lockstat_kernel_locks_exit },

@@ -4,7 +4,7 @@
  *
  * A row outlives its cgroup by retain_seconds, and carries on if the path is
  * created again in that time. Otherwise it retires: its samples are added to
- * its parent's retired totals.
+ * its parent's retired totals. So does one that shares.c dismisses.
  *
  * Readers take one row at a time, parents first, and may pause for as long as
  * they like. One that has read the parent but not yet the child would miss the
@@ -23,7 +23,7 @@
 unsigned int lockstat_max_cgroups = 4096;
 module_param_named(max_cgroups, lockstat_max_cgroups, uint, 0444);
 MODULE_PARM_DESC(max_cgroups,
-		 "Most cgroups to track, 2 to 65536; the rest share one overflow row (default 4096)");
+		 "Most cgroups to give a row, 2 to 65536; the rest count in an ancestor's (default 4096)");
 
 unsigned int lockstat_retain_seconds = 300;
 module_param_named(retain_seconds, lockstat_retain_seconds, uint, 0444);
@@ -32,6 +32,9 @@ MODULE_PARM_DESC(retain_seconds,
 
 /* More than any one reader can be owed. */
 #define MAX_GHOSTS (lockstat_max_cgroups + 1024)
+
+/* A culprit's path is repeated for each of its victims. */
+#define MAX_CULPRIT_TEXT 1024
 
 /**
  * struct lockstat_cursor - One reader's place among the rows
@@ -51,10 +54,10 @@ DEFINE_MUTEX(lockstat_rows_lock);
 struct lockstat_totals *lockstat_overflow;
 
 static struct rb_root rows_by_serial;
-static DEFINE_HASHTABLE(rows_by_path, 12);
-static LIST_HEAD(removed_rows); /* oldest first, so children before parents */
+static DEFINE_HASHTABLE(rows_by_name, 12);
 static LIST_HEAD(ghosts);
-static unsigned int nr_rows, nr_ghosts;
+static unsigned int nr_rows, nr_removed, nr_leaving, nr_ghosts;
+static atomic_long_t rows_bytes;
 static u64 last_serial = LOCKSTAT_NR_UNSEATED - 1;
 static struct lockstat_cursor cursors[LOCKSTAT_MAX_READERS];
 
@@ -74,107 +77,117 @@ static u64 cursor_bit(const struct lockstat_cursor *cursor)
 	return BIT_ULL(cursor - cursors);
 }
 
-struct lockstat_row *lockstat_row_alloc(void)
+static size_t row_bytes(const struct lockstat_row *row)
 {
-	struct lockstat_row *row = kzalloc(sizeof(*row), GFP_KERNEL);
-
-	if (!row)
-		return NULL;
-
-	row->own = lockstat_totals_alloc();
-	if (!row->own) {
-		kfree(row);
-		return NULL;
-	}
-	return row;
+	return ksize(row) + ksize(row->name.text);
 }
 
-void lockstat_row_free(struct lockstat_row *row)
+static void row_free(struct lockstat_row *row)
 {
+	atomic_long_sub(row_bytes(row), &rows_bytes);
 	lockstat_totals_free(row->own);
 	lockstat_totals_free(row->retired);
-	kfree(row->path);
+	kfree(row->name.text);
 	kfree(row);
 }
 
-/* From the parent's: cgroup_path() takes time quadratic in the depth. */
-static const char *build_path(const struct lockstat_row *parent,
-			      struct cgroup *cgrp)
+/* Takes over @name. */
+static struct lockstat_row *publish(struct lockstat_row *parent,
+				    struct lockstat_name name, u32 hash)
 {
-	static char path[LOCKSTAT_PATH_MAX + 1];
-	char mark[sizeof("...#18446744073709551615")];
-	size_t len;
-
-	if (!parent)
-		return "/";
-
-	len = parent->parent ? strlen(parent->path) : 0;
-	memcpy(path, parent->path, len);
-	path[len] = '\0';
-	kernfs_path_from_node(cgrp->kn, cgroup_parent(cgrp)->kn, path + len,
-			      sizeof(path) - len);
-
-	if (strlen(path) >= LOCKSTAT_PATH_MAX) {
-		len = scnprintf(mark, sizeof(mark), "...#%llu",
-				cgroup_id(cgrp)) + 1;
-		memcpy(path + LOCKSTAT_PATH_MAX - len, mark, len);
-	}
-	return path;
-}
-
-static void publish(struct lockstat_row *row, struct lockstat_row *parent,
-		    const char *path, u32 hash)
-{
+	struct lockstat_row *row = kzalloc(sizeof(*row), GFP_KERNEL);
 	struct rb_node *last = rb_last(&rows_by_serial);
 
-	/* At most a page, and samples are already on their way to the row. */
-	row->path = kstrdup(path, GFP_KERNEL | __GFP_NOFAIL);
-	row->serial = ++last_serial;
-	row->created_at = ktime_get_ns();
-	row->parent = parent;
-	if (parent) {
-		row->parent_serial = parent->serial;
-		parent->nr_users++;
+	if (!row) {
+		kfree(name.text);
+		return NULL;
 	}
+
+	row->name = name;
+	row->serial = ++last_serial;
+	row->blamed_as = row->serial;
+	row->created_at = ktime_get_ns();
+	INIT_LIST_HEAD(&row->children);
 	INIT_LIST_HEAD(&row->link);
+	if (parent) {
+		row->parent = parent;
+		row->parent_serial = parent->serial;
+		row->share = parent->share;
+		if (name.escaped_end > MAX_CULPRIT_TEXT)
+			row->blamed_as = parent->blamed_as;
+		list_add_tail(&row->link, &parent->children);
+		lockstat_row_hold(parent);
+	}
 
 	rb_link_node(&row->by_serial, last,
 		     last ? &last->rb_right : &rows_by_serial.rb_node);
 	rb_insert_color(&row->by_serial, &rows_by_serial);
-	hash_add(rows_by_path, &row->by_path, hash);
+	hash_add(rows_by_name, &row->by_name, hash);
 	WRITE_ONCE(nr_rows, nr_rows + 1);
+	atomic_long_add(row_bytes(row), &rows_bytes);
+	return row;
+}
+
+static void set_state(struct lockstat_row *row, u64 removed_at, bool leaving)
+{
+	nr_removed += !!removed_at - !!row->removed_at;
+	nr_leaving += leaving - row->leaving;
+	row->removed_at = removed_at;
+	row->leaving = leaving;
+}
+
+static struct lockstat_row *find_or_publish(struct lockstat_row *parent,
+					    struct cgroup *cgrp)
+{
+	struct lockstat_name name;
+	struct lockstat_row *row;
+	u32 hash;
+
+	if (lockstat_name_init(&name, parent ? &parent->name : NULL, cgrp))
+		return NULL;
+
+	/* A path that is cut ends in its cgroup's id. */
+	hash = name.cut ? cgroup_id(cgrp) :
+			  full_name_hash(parent, name.text, strlen(name.text));
+	hash_for_each_possible(rows_by_name, row, by_name, hash) {
+		if (row->parent == parent && row->name.cut == name.cut &&
+		    (name.cut ? row->id == cgroup_id(cgrp) :
+				!strcmp(row->name.text, name.text))) {
+			kfree(name.text);
+			return row;
+		}
+	}
+	return publish(parent, name, hash);
 }
 
 /*
  * Returns a reference to the row for @cgrp: the one that an earlier cgroup left
- * at the same path, or else @blank, now published.
+ * at the same path, or a new one. NULL if there is no memory.
  */
-struct lockstat_row *lockstat_row_get(struct lockstat_row *blank,
-				      struct lockstat_row *parent,
+struct lockstat_row *lockstat_row_get(struct lockstat_row *parent,
 				      struct cgroup *cgrp)
 {
 	struct lockstat_row *row;
-	const char *path;
-	u32 hash;
 
 	lockdep_assert_held(&lockstat_rows_lock);
 
-	path = build_path(parent, cgrp);
-	hash = full_name_hash(parent, path, strlen(path));
-	hash_for_each_possible(rows_by_path, row, by_path, hash) {
-		if (row->parent == parent && !strcmp(row->path, path))
-			break;
-	}
-	if (!row) {
-		row = blank;
-		publish(row, parent, path, hash);
-	}
+	row = find_or_publish(parent, cgrp);
+	if (!row)
+		return NULL;
 
-	list_del_init(&row->link);
-	row->removed_at = 0;
-	row->id = cgroup_id(cgrp);
-	row->nr_users++;
+	/* Ids rise, and we may hear of a short-lived cgroup after its heir. */
+	if (cgroup_id(cgrp) >= row->id || row->leaving) {
+		row->id = cgroup_id(cgrp);
+		set_state(row, 0, false);
+	}
+	lockstat_row_hold(row);
 	return row;
+}
+
+void lockstat_row_hold(struct lockstat_row *row)
+{
+	lockdep_assert_held(&lockstat_rows_lock);
+	row->nr_users++;
 }
 
 /* The caller vouches that none of its samples can still reach the row. */
@@ -188,10 +201,36 @@ void lockstat_row_mark_removed(struct lockstat_row *row, u64 id, u64 when)
 {
 	lockdep_assert_held(&lockstat_rows_lock);
 
-	if (row->id != id)
-		return;
-	row->removed_at = when;
-	list_move_tail(&row->link, &removed_rows);
+	if (row->id == id)
+		set_state(row, when, row->leaving);
+}
+
+/* Its children have been dismissed already. */
+void lockstat_row_dismiss(struct lockstat_row *row)
+{
+	lockdep_assert_held(&lockstat_rows_lock);
+	set_state(row, row->removed_at, true);
+}
+
+static struct lockstat_row *skip_ghosts(struct rb_node *node,
+					struct rb_node *(*step)(const struct rb_node *))
+{
+	cond_resched();
+	while (node && is_ghost(row_of(node)))
+		node = step(node);
+	return row_of(node);
+}
+
+struct lockstat_row *lockstat_row_next(struct lockstat_row *row)
+{
+	return skip_ghosts(row ? rb_next(&row->by_serial) : rb_first(&rows_by_serial),
+			   rb_next);
+}
+
+struct lockstat_row *lockstat_row_prev(struct lockstat_row *row)
+{
+	return skip_ghosts(row ? rb_prev(&row->by_serial) : rb_last(&rows_by_serial),
+			   rb_prev);
 }
 
 static struct lockstat_row *first_from(u64 serial)
@@ -222,17 +261,21 @@ unsigned int lockstat_rows_used(void)
 	return READ_ONCE(nr_rows);
 }
 
-/* A live cgroup gets its row first; removed ones make room afterwards. */
-bool lockstat_rows_crowded(void)
+unsigned int lockstat_rows_staying(void)
 {
-	return nr_rows > lockstat_max_cgroups;
+	return nr_rows - nr_leaving;
+}
+
+size_t lockstat_rows_bytes(void)
+{
+	return atomic_long_read(&rows_bytes) + lockstat_totals_bytes();
 }
 
 static void row_destroy(struct lockstat_row *row)
 {
 	list_del(&row->link);
 	rb_erase(&row->by_serial, &rows_by_serial);
-	lockstat_row_free(row);
+	row_free(row);
 }
 
 static void settle_debt(struct lockstat_row *ghost,
@@ -282,52 +325,73 @@ static u64 cursors_between(const struct lockstat_row *parent,
 	return mask;
 }
 
-static int retire(struct lockstat_row *row)
+/* A ghost outlives its ancestors, and so needs its whole path. */
+static int keep_path(struct lockstat_row *row)
+{
+	int err;
+
+	atomic_long_sub(row_bytes(row), &rows_bytes);
+	err = lockstat_name_make_whole(row);
+	atomic_long_add(row_bytes(row), &rows_bytes);
+	return err;
+}
+
+/* Without the memory for it, this is left for another time. */
+static void retire(struct lockstat_row *row)
 {
 	struct lockstat_row *parent = row->parent;
+	const u64 owed_to = cursors_between(parent, row);
 
-	if (!parent->retired)
+	if (!parent->retired && (row->own || row->retired)) {
 		parent->retired = lockstat_totals_alloc();
-	if (!parent->retired)
-		return -ENOMEM;
+		if (!parent->retired)
+			return;
+	}
+	if (owed_to && keep_path(row))
+		return;
 
-	lockstat_totals_fold(parent->retired, row->own);
+	if (row->own)
+		lockstat_totals_fold(parent->retired, row->own);
 	if (row->retired)
 		lockstat_totals_fold(parent->retired, row->retired);
 
-	hash_del(&row->by_path);
+	hash_del(&row->by_name);
 	WRITE_ONCE(nr_rows, nr_rows - 1);
+	nr_removed -= !!row->removed_at;
+	nr_leaving -= row->leaving;
 	row->parent = NULL;
 	lockstat_row_put(parent);
 
-	row->owed_to = cursors_between(parent, row);
+	row->owed_to = owed_to;
 	if (is_ghost(row)) {
 		list_move_tail(&row->link, &ghosts);
 		nr_ghosts++;
 	} else {
 		row_destroy(row);
 	}
-	return 0;
 }
 
-/* Retires what is due. Returns true if removed rows remain for later. */
-bool lockstat_rows_retire(void)
+static bool is_due(const struct lockstat_row *row, u64 now)
 {
 	const u64 retain = (u64)lockstat_retain_seconds * NSEC_PER_SEC;
+
+	return row->leaving || (row->removed_at && now >= row->removed_at + retain);
+}
+
+/* Retires what is due, children before their parents. */
+void lockstat_rows_retire(void)
+{
 	const u64 now = ktime_get_ns();
-	struct lockstat_row *row, *next;
+	struct lockstat_row *row, *prev;
 
 	lockdep_assert_held(&lockstat_rows_lock);
 
-	list_for_each_entry_safe(row, next, &removed_rows, link) {
-		if (now < row->removed_at + retain && !lockstat_rows_crowded())
-			break;
-		if (!row->nr_users && retire(row))
-			break;
-		cond_resched();
+	for (row = lockstat_row_prev(NULL); row && (nr_removed || nr_leaving); row = prev) {
+		prev = lockstat_row_prev(row);
+		if (!row->nr_users && is_due(row, now))
+			retire(row);
 	}
 	limit_ghosts();
-	return !list_empty(&removed_rows);
 }
 
 /* Returns NULL if every cursor is in use. */
@@ -408,7 +472,7 @@ void lockstat_rows_exit(void)
 
 	rbtree_postorder_for_each_entry_safe(row, next, &rows_by_serial,
 					     by_serial) {
-		lockstat_row_free(row);
+		row_free(row);
 		cond_resched();
 	}
 	lockstat_totals_free(lockstat_overflow);

@@ -6,30 +6,38 @@
 #include <linux/mutex.h>
 #include <linux/rbtree.h>
 
+#include "paths.h"
+#include "shares.h"
 #include "totals.h"
 
 /**
  * struct lockstat_row - What a snapshot shows for one cgroup path
  * @serial: Rises with each row, so a parent's is below its children's
  * @parent_serial: Outlasts @parent
- * @path: As on the host, or cut and marked
- * @id: The latest cgroup at @path
+ * @blamed_as: @serial, or an ancestor's if the path is too long to repeat
+ * @name: The last part of its path
+ * @id: The latest cgroup at that path
  * @created_at: When the row was made
- * @removed_at: When cgroup @id was removed, or 0
- * @own: The samples of every cgroup that has been at @path
+ * @removed_at: When cgroup @id was found to be removed, or 0
+ * @own: The samples of every cgroup that has been at that path, or NULL
  * @retired: Those of former descendants, or NULL
  * @parent: NULL for the root, and once the row has retired
  * @nr_users: Child rows and slots; the row cannot retire while it has any
+ * @nr_folded: The live descendants without a row that book here
+ * @used: It or a descendant has had a thread
+ * @leaving: It has to make room, and retires as soon as it can
+ * @share: Belongs to shares.c
  * @owed_to: The cursors that have yet to read this row although it has retired
  * @by_serial: In the tree that cursors walk
- * @by_path: In the table that finds a re-created cgroup's row
- * @link: On the list of removed rows or of ghosts; the caller's until the row
- *	is published
+ * @by_name: In the table that finds a re-created cgroup's row
+ * @children: Their @link, oldest first
+ * @link: Among its parent's children, or on the list of ghosts
  */
 struct lockstat_row {
 	u64 serial;
 	u64 parent_serial;
-	const char *path;
+	u64 blamed_as;
+	struct lockstat_name name;
 	u64 id;
 	u64 created_at;
 	u64 removed_at;
@@ -37,9 +45,14 @@ struct lockstat_row {
 	struct lockstat_totals *retired;
 	struct lockstat_row *parent;
 	unsigned int nr_users;
+	unsigned int nr_folded;
+	bool used;
+	bool leaving;
+	struct lockstat_share share;
 	u64 owed_to;
 	struct rb_node by_serial;
-	struct hlist_node by_path;
+	struct hlist_node by_name;
+	struct list_head children;
 	struct list_head link;
 };
 
@@ -54,19 +67,28 @@ extern struct mutex lockstat_rows_lock;
 
 int lockstat_rows_init(void);
 void lockstat_rows_exit(void);
-struct lockstat_row *lockstat_row_alloc(void);
-void lockstat_row_free(struct lockstat_row *row);
 unsigned int lockstat_rows_used(void);
+size_t lockstat_rows_bytes(void);
 
 /* The rest need lockstat_rows_lock. */
-struct lockstat_row *lockstat_row_get(struct lockstat_row *blank,
-				      struct lockstat_row *parent,
+struct lockstat_row *lockstat_row_get(struct lockstat_row *parent,
 				      struct cgroup *cgrp);
+void lockstat_row_hold(struct lockstat_row *row);
 void lockstat_row_put(struct lockstat_row *row);
 void lockstat_row_mark_removed(struct lockstat_row *row, u64 id, u64 when);
+void lockstat_row_dismiss(struct lockstat_row *row);
 const struct lockstat_row *lockstat_row_find(u64 serial);
-bool lockstat_rows_crowded(void);
-bool lockstat_rows_retire(void);
+unsigned int lockstat_rows_staying(void);
+void lockstat_rows_retire(void);
+
+/* By serial, without the ghosts. NULL gives an end. These let others run. */
+struct lockstat_row *lockstat_row_next(struct lockstat_row *row);
+struct lockstat_row *lockstat_row_prev(struct lockstat_row *row);
+
+#define lockstat_for_each_row(row)                                             \
+	for (row = lockstat_row_next(NULL); row; row = lockstat_row_next(row))
+#define lockstat_for_each_row_reverse(row)                                     \
+	for (row = lockstat_row_prev(NULL); row; row = lockstat_row_prev(row))
 
 struct lockstat_cursor *lockstat_cursor_open(void);
 void lockstat_cursor_close(struct lockstat_cursor *cursor);

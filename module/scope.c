@@ -5,6 +5,7 @@
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
 
+#include "compat.h"
 #include "slots.h"
 
 #define MAX_GENERATIONS 32
@@ -62,10 +63,10 @@ void lockstat_scope_destroy(struct lockstat_scope *scope)
 static bool in_subtree(const struct lockstat_scope *scope,
 		       const struct task_struct *p)
 {
-	struct cgroup *top =
-		cgroup_ancestor(lockstat_task_cgroup(p), scope->cgroup_level);
+	const struct cgroup *cgrp = lockstat_task_cgroup(p);
 
-	return top && cgroup_id(top) == scope->cgroup_id;
+	return cgrp->level >= scope->cgroup_level &&
+	       lockstat_ancestor_id(cgrp, scope->cgroup_level) == scope->cgroup_id;
 }
 
 static bool in_family(const struct lockstat_scope *scope, struct task_struct *p)

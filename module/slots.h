@@ -3,7 +3,8 @@
 #define _LOCKSTAT_SLOTS_H
 
 #include <linux/cgroup.h>
-#include <linux/workqueue.h>
+#include <linux/hash.h>
+#include <linux/llist.h>
 
 #include "totals.h"
 
@@ -26,22 +27,23 @@
 
 /**
  * struct lockstat_slot - How probes reach one cgroup's totals
- * @owner: The cgroup, until its rmdir. Only ever compared.
+ * @owner: @cgroup, while the slot is in the table and has @totals
  * @first_counter: The number of its first histogram counter
  * @handle: Names the cgroup in blame
- * @totals: Where its samples go
+ * @totals: Where its samples go, or NULL until a thread needs them
  * @serial: Its row's serial, or 0 until it has one
+ * @blamed_as: Likewise, of the row that stands for it as a culprit
  * @id: The cgroup's id
  * @by_id: In the lookup table
+ * @cgroup: A reference, dropped a grace period after the slot leaves the table
+ * @news: On the list of those that cgroups.c has yet to look at
+ * @is_news: It is on that list
+ * @closed: Descendants that have no slot are to get none, and book here
  * @link: On the free list, or on one of cgroups.c's
- * @row: Its row; blank until @on_create has run
- * @parent: The parent cgroup's slot, for @on_create
- * @pinned: A reference to the cgroup, which @on_create drops
- * @removed_at: The time of the rmdir
- * @on_create: Names the cgroup
- * @on_remove: Records its rmdir
+ * @row: Its row, or NULL while it is news
+ * @removed_at: When its cgroup was found to be removed, or 0
  *
- * The fields from @row on belong to cgroups.c.
+ * @serial, @blamed_as and the fields from @closed on are written by cgroups.c.
  */
 struct lockstat_slot {
 	const struct cgroup *owner;
@@ -49,36 +51,45 @@ struct lockstat_slot {
 	u32 handle;
 	struct lockstat_totals __rcu *totals;
 	u64 serial;
+	u64 blamed_as;
 	u64 id;
 	struct hlist_node by_id;
-	struct list_head link;
 
+	struct cgroup *cgroup;
+	struct llist_node news;
+	bool is_news;
+	bool closed;
+	struct list_head link;
 	struct lockstat_row *row;
-	struct lockstat_slot *parent;
-	struct cgroup *pinned;
 	u64 removed_at;
-	struct work_struct on_create;
-	struct work_struct on_remove;
 } ____cacheline_aligned;
 
-/* The first slot stands for every cgroup that has none. */
+/* The first slot takes the samples that find the reserves empty. */
 extern struct lockstat_slot *lockstat_slots;
 extern unsigned int lockstat_nr_slots;
+extern u64 lockstat_id_salt;
 
 int lockstat_slots_init(void);
 void lockstat_slots_exit(void);
 size_t lockstat_slots_bytes(void);
+u64 lockstat_slots_folded_waits(void);
 
-/* The caller serialises these. */
-struct lockstat_slot *lockstat_slot_bind(struct cgroup *cgrp,
-					 struct lockstat_totals *totals);
+/* These need lockstat_rows_lock. */
+struct lockstat_slot *lockstat_slot_get(struct cgroup *cgrp);
+int lockstat_slot_furnish(struct lockstat_slot *slot);
+struct llist_node *lockstat_slots_take_news(void);
+void lockstat_slot_heed(struct lockstat_slot *slot);
 void lockstat_slot_unhash(struct lockstat_slot *slot);
 void lockstat_slot_free(struct lockstat_slot *slot);
 
-/* These need preemption off. */
-struct lockstat_slot *lockstat_slot_find(struct cgroup *cgrp);
-const struct lockstat_slot *lockstat_slot_resolve(struct cgroup *cgrp);
+/* These need that lock or RCU. */
+struct lockstat_slot *lockstat_slot_nearest(struct cgroup *cgrp);
+bool lockstat_slot_is_due(struct cgroup *cgrp);
+
+/* These need preemption off, and the last needs interrupts off. */
 u64 lockstat_handle_culprit(u32 handle);
+const struct lockstat_slot *lockstat_slot_lookup(struct cgroup *cgrp);
+const struct lockstat_slot *lockstat_slot_resolve(struct cgroup *cgrp);
 
 static inline const struct lockstat_slot *lockstat_slot_of_handle(u32 handle)
 {
@@ -90,11 +101,22 @@ static inline struct cgroup *lockstat_task_cgroup(const struct task_struct *p)
 	return rcu_dereference_sched(p->cgroups)->dfl_cgrp;
 }
 
+static inline bool lockstat_css_is_online(const struct cgroup_subsys_state *css)
+{
+	return READ_ONCE(css->flags) & CSS_ONLINE;
+}
+
+/* Users see cgroups' ids, and must not be able to pick those that collide. */
+static inline u32 lockstat_id_hash(u64 id, unsigned int bits)
+{
+	return hash_64(id ^ lockstat_id_salt, bits);
+}
+
 /* Slots are never unmapped, so any old guess is safe to test. */
 static inline bool lockstat_slot_is_for(const struct lockstat_slot *slot,
 					const struct cgroup *cgrp)
 {
-	/* Pairs with lockstat_slot_bind(). */
+	/* Pairs with the release that gives the slot its owner. */
 	return smp_load_acquire(&slot->owner) == cgrp;
 }
 

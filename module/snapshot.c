@@ -19,8 +19,9 @@
 #include "cgroups.h"
 #include "drops.h"
 #include "rows.h"
+#include "scan.h"
 #include "threads.h"
-#include "throttle.h"
+#include "throttle_probe.h"
 #include "waits.h"
 
 /* A row that overruns the buffer is made again; in a page, every other one. */
@@ -37,6 +38,7 @@
  * @ended: The end mark has been given
  * @buckets: Room for a copy that is too large for the stack
  * @blame: Likewise
+ * @path: Likewise
  *
  * Its address stands for the end mark among the records.
  */
@@ -50,6 +52,7 @@ struct reader {
 	bool ended;
 	u64 buckets[LOCKSTAT_NR_BUCKETS];
 	struct lockstat_blame blame;
+	char path[LOCKSTAT_PATH_MAX];
 };
 
 #define METRIC_NAME(id, name, description) #name,
@@ -76,24 +79,28 @@ void lockstat_snapshot_new_instance(void)
 	uuid_gen(&instance);
 }
 
-static bool is_plain(u8 c)
-{
-	return c > ' ' && c <= '~' && c != '%';
-}
-
 static void put_text(struct seq_file *m, const char *key, const char *text)
 {
 	seq_puts(m, key);
 	while (*text) {
 		size_t len = 0;
 
-		while (is_plain(text[len]))
+		while (lockstat_is_plain(text[len]))
 			len++;
 		seq_write(m, text, len);
 		text += len;
 		if (*text)
 			seq_printf(m, "%%%02X", (u8)*text++);
 	}
+}
+
+static void put_path(struct seq_file *m, const char *key,
+		     const struct lockstat_row *row)
+{
+	struct reader *reader = m->private;
+
+	lockstat_row_path(row, reader->path);
+	put_text(m, key, reader->path);
 }
 
 static void show_metric(struct seq_file *m, const char *name, const char *lacks)
@@ -130,8 +137,9 @@ void lockstat_snapshot_show_status(struct seq_file *m)
 
 	seq_printf(m, "table name=tasks used=%u size=%u\n",
 		   lockstat_threads_used(), lockstat_threads_limit());
-	seq_printf(m, "table name=cgroups used=%u size=%u\n",
-		   lockstat_rows_used(), lockstat_max_cgroups);
+	seq_printf(m, "table name=cgroups used=%u size=%u folded=%u folded_waits=%llu\n",
+		   lockstat_rows_used(), lockstat_max_cgroups,
+		   lockstat_scan_nr_folded(), lockstat_slots_folded_waits());
 	lockstat_drops_show(m);
 }
 
@@ -180,7 +188,7 @@ static void show_blame(struct seq_file *m, struct lockstat_blame *blame)
 			blame->unseated[LOCKSTAT_CULPRIT_EXPIRED] += seat->ns;
 			continue;
 		}
-		put_text(m, "blame culprit=", culprit->path);
+		put_path(m, "blame culprit=", culprit);
 		seq_printf(m, " seat=%llu ns=%llu\n", seat->number, seat->ns);
 	}
 
@@ -242,17 +250,20 @@ static void show_head(struct seq_file *m)
 
 static void show_row(struct seq_file *m, const struct lockstat_row *row)
 {
-	put_text(m, "cgroup path=", row->path);
+	put_path(m, "cgroup path=", row);
 	seq_printf(m, " row=%llu parent=%llu id=%llu state=%s created_ns=%llu",
 		   row->serial, row->parent_serial, row->id,
 		   row->removed_at ? "removed" : "live", row->created_at);
 	if (row->removed_at)
 		seq_printf(m, " removed_ns=%llu", row->removed_at);
+	if (row->nr_folded && !row->removed_at)
+		seq_printf(m, " folded=%u", row->nr_folded);
 	seq_putc(m, '\n');
-	show_totals(m, row->own);
+	if (row->own)
+		show_totals(m, row->own);
 
 	if (row->retired) {
-		put_text(m, "retired path=", row->path);
+		put_path(m, "retired path=", row);
 		seq_printf(m, " row=%llu\n", row->serial);
 		show_totals(m, row->retired);
 	}
@@ -284,6 +295,8 @@ static void *snapshot_start(struct seq_file *m, loff_t *pos)
 	int err = 0;
 
 	if (!*pos) {
+		/* First, so that the rows which it makes are not from the future. */
+		lockstat_scan();
 		reader->realtime = ktime_get_real_ns();
 		reader->monotonic = ktime_get_ns();
 		err = lockstat_cgroups_settle();

@@ -1,57 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The task table: fixed in size, open-addressed, and read without a lock.
+ * The task table: chained, read without a lock, and grown ahead of need, so
+ * that nobody's threads can leave others' without room.
  *
- * A task's entry lies somewhere on a short sequence of places, and never moves.
- * A search goes on past free places, so freeing an entry needs no tombstone.
+ * An entry that a task gives up goes to a free list, and stays an entry until
+ * the module is unloaded. So any old pointer to one is safe to test.
  */
 #include "threads.h"
 
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "chores.h"
 #include "params.h"
+#include "tasks.h"
 
-#define MAX_PROBES 24
-#define NR_LOCKS 256
-#define RAM_PER_TASK (256UL * 1024)
+#define MOST_TASKS 4194304
+#define MAX_STRIPES 64
+#define SPARE_ENTRIES 64
 
-/* Holds a place while its entry is filled in. */
-#define CLAIMED ((const struct task_struct *)1)
+/* A thread's kernel stack alone takes this much, so most chains are empty. */
+#define RAM_PER_CHAIN (16UL * 1024)
+/* Four times the mean length with every pid in use. */
+#define MAX_CHAIN_LENGTH 32
+
+/**
+ * struct stripe - The writers' side of some of the chains
+ * @lock: Guards the rest, and changes to those chains
+ * @free: Entries that no task has
+ * @nr_free: How many those are
+ * @nr_made: How many there are in all
+ */
+struct stripe {
+	raw_spinlock_t lock;
+	struct list_head free;
+	unsigned int nr_free;
+	unsigned int nr_made;
+} ____cacheline_aligned;
 
 static unsigned int max_tasks;
 module_param(max_tasks, uint, 0444);
 MODULE_PARM_DESC(max_tasks,
-		 "Threads to make room for, 16 to 4194304 (default 0: one for each 256 KiB of RAM, from 8192 to 262144)");
+		 "Threads that the table may grow to hold, 16 to 4194304 (default 0: as many as the kernel can have)");
 
-struct lockstat_thread *lockstat_threads __read_mostly;
-unsigned int lockstat_threads_shift __read_mostly;
-static size_t nr_places __read_mostly;
+struct hlist_nulls_head *lockstat_thread_chains __read_mostly;
+unsigned long lockstat_thread_chain_mask __read_mostly;
+struct lockstat_thread lockstat_no_thread;
+static size_t nr_chains __read_mostly;
 static bool overflowed __read_mostly;
-static DEFINE_PER_CPU(int, nr_used);
 
-/* A task's waker and its own CPU may both set out to make its first entry. */
-static raw_spinlock_t insert_locks[NR_LOCKS];
+static struct stripe stripes[MAX_STRIPES];
+static unsigned int nr_stripes __read_mostly;
+static unsigned int stripe_limit __read_mostly;
+static struct kmem_cache *entry_cache;
+static struct lockstat_chore grow_chore;
 
-/* Triangular steps keep the sequences of nearby homes apart. */
-static struct lockstat_thread *place(size_t home, unsigned int probe)
+static size_t home_of(const struct task_struct *p)
 {
-	return &lockstat_threads[(home + probe * (probe + 1) / 2) &
-				 (nr_places - 1)];
+	return lockstat_thread_chain(p) - lockstat_thread_chains;
+}
+
+static struct stripe *stripe_of(size_t home)
+{
+	return &stripes[home & (nr_stripes - 1)];
 }
 
 struct lockstat_thread *lockstat_thread_search(const struct task_struct *p)
 {
-	const size_t home = lockstat_thread_home(p);
-	unsigned int probe;
+	const size_t home = home_of(p);
+	struct hlist_nulls_node *node;
+	struct lockstat_thread *t;
 
-	for (probe = 0; probe < MAX_PROBES; probe++) {
-		struct lockstat_thread *t = place(home, probe);
-
-		if (lockstat_thread_is(t, p))
-			return t;
-	}
+	/* An entry that is used again under our feet leads to another chain. */
+	do {
+		hlist_nulls_for_each_entry_rcu(t, node, &lockstat_thread_chains[home], by_task)
+			if (lockstat_thread_is(t, p))
+				return t;
+	} while (get_nulls_value(node) != home);
 	return NULL;
 }
 
@@ -68,51 +95,106 @@ void lockstat_thread_reset(struct lockstat_thread *t, enum lockstat_state state)
 	t->futex = LOCKSTAT_FUTEX_NONE;
 }
 
-static struct lockstat_thread *insert(const struct task_struct *p,
-				      enum lockstat_state initial)
+static struct lockstat_thread *find_or_insert(const struct task_struct *p,
+					      enum lockstat_state initial,
+					      size_t home)
 {
-	const size_t home = lockstat_thread_home(p);
-	unsigned int probe;
+	struct hlist_nulls_head *chain = &lockstat_thread_chains[home];
+	struct stripe *stripe = stripe_of(home);
+	struct hlist_nulls_node *node;
+	struct lockstat_thread *t;
+	unsigned int length = 0;
 
-	for (probe = 0; probe < MAX_PROBES; probe++) {
-		struct lockstat_thread *t = place(home, probe);
-
-		if (READ_ONCE(t->task) || cmpxchg(&t->task, NULL, CLAIMED))
-			continue;
-
-		lockstat_thread_reset(t, initial);
-		/* Pairs with lockstat_thread_is(). */
-		smp_store_release(&t->task, p);
-		__this_cpu_inc(nr_used);
-		return t;
+	hlist_nulls_for_each_entry(t, node, chain, by_task) {
+		if (t->task == p)
+			return t;
+		length++;
+	}
+	if (!stripe->nr_free || length == MAX_CHAIN_LENGTH) {
+		if (!READ_ONCE(overflowed))
+			WRITE_ONCE(overflowed, true);
+		return NULL;
 	}
 
-	if (!READ_ONCE(overflowed))
-		WRITE_ONCE(overflowed, true);
-	return NULL;
+	t = list_first_entry(&stripe->free, struct lockstat_thread, free);
+	list_del(&t->free);
+	WRITE_ONCE(stripe->nr_free, stripe->nr_free - 1);
+	if (stripe->nr_free < SPARE_ENTRIES * 3 / 4 && stripe->nr_made < stripe_limit)
+		lockstat_chore_ask(&grow_chore);
+
+	lockstat_thread_reset(t, initial);
+	/* Pairs with lockstat_thread_is(). */
+	smp_store_release(&t->task, p);
+	hlist_nulls_add_head_rcu(&t->by_task, chain);
+	return t;
 }
 
-/* Finds @p's entry, or makes one in the state @initial. NULL if no room. */
+/*
+ * Finds @p's entry, or makes one in the state @initial. NULL if no room. A
+ * task's waker and its own CPU may both set out to make its first.
+ */
 struct lockstat_thread *lockstat_thread_get(const struct task_struct *p,
 					    enum lockstat_state initial)
 {
-	raw_spinlock_t *lock = &insert_locks[lockstat_thread_home(p) % NR_LOCKS];
+	const size_t home = home_of(p);
 	struct lockstat_thread *t;
 
 	lockdep_assert_irqs_disabled();
 
-	raw_spin_lock(lock);
-	t = lockstat_thread_search(p) ?: insert(p, initial);
-	raw_spin_unlock(lock);
+	raw_spin_lock(&stripe_of(home)->lock);
+	t = find_or_insert(p, initial, home);
+	raw_spin_unlock(&stripe_of(home)->lock);
 	return t;
+}
+
+static void add_free(struct stripe *stripe, struct lockstat_thread *t)
+{
+	list_add(&t->free, &stripe->free);
+	WRITE_ONCE(stripe->nr_free, stripe->nr_free + 1);
 }
 
 /* For a task that can be neither woken nor scheduled. */
 void lockstat_thread_forget(struct lockstat_thread *t)
 {
-	/* Our last stores come before the next owner's first. */
-	smp_store_release(&t->task, NULL);
-	__this_cpu_dec(nr_used);
+	struct stripe *stripe = stripe_of(home_of(t->task));
+
+	raw_spin_lock(&stripe->lock);
+	WRITE_ONCE(t->task, NULL);
+	hlist_nulls_del_rcu(&t->by_task);
+	add_free(stripe, t);
+	raw_spin_unlock(&stripe->lock);
+}
+
+static int grow_stripe(struct stripe *stripe, unsigned int nr_free)
+{
+	while (READ_ONCE(stripe->nr_free) < nr_free && stripe->nr_made < stripe_limit) {
+		struct lockstat_thread *t = kmem_cache_zalloc(entry_cache, GFP_KERNEL);
+
+		if (!t)
+			return -ENOMEM;
+
+		raw_spin_lock_irq(&stripe->lock);
+		add_free(stripe, t);
+		WRITE_ONCE(stripe->nr_made, stripe->nr_made + 1);
+		raw_spin_unlock_irq(&stripe->lock);
+		cond_resched();
+	}
+	return 0;
+}
+
+static int grow_table(unsigned int nr_free)
+{
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; i < nr_stripes && !err; i++)
+		err = grow_stripe(&stripes[i], nr_free);
+	return err;
+}
+
+static void grow_workfn(struct work_struct *work)
+{
+	grow_table(SPARE_ENTRIES);
 }
 
 bool lockstat_threads_overflowed(void)
@@ -120,13 +202,22 @@ bool lockstat_threads_overflowed(void)
 	return READ_ONCE(overflowed);
 }
 
+static unsigned int nr_entries(void)
+{
+	unsigned int i, nr = 0;
+
+	for (i = 0; i < nr_stripes; i++)
+		nr += READ_ONCE(stripes[i].nr_made);
+	return nr;
+}
+
 unsigned int lockstat_threads_used(void)
 {
-	unsigned int cpu;
-	int used = 0;
+	int used = nr_entries();
+	unsigned int i;
 
-	for_each_possible_cpu(cpu)
-		used += READ_ONCE(per_cpu(nr_used, cpu));
+	for (i = 0; i < nr_stripes; i++)
+		used -= READ_ONCE(stripes[i].nr_free);
 	return max(used, 0);
 }
 
@@ -137,40 +228,74 @@ unsigned int lockstat_threads_limit(void)
 
 size_t lockstat_threads_bytes(void)
 {
-	return nr_places * sizeof(*lockstat_threads);
+	return nr_chains * sizeof(*lockstat_thread_chains) +
+	       nr_entries() * sizeof(struct lockstat_thread);
+}
+
+static void count_task(struct task_struct *p, void *nr)
+{
+	++*(unsigned int *)nr;
 }
 
 int lockstat_threads_init(void)
 {
-	unsigned int i;
+	unsigned int i, nr_tasks = 0;
 
-	BUILD_BUG_ON(sizeof(struct lockstat_thread) > 256);
+	BUILD_BUG_ON(offsetofend(struct lockstat_thread, handoff) > 64);
 
-	if (!max_tasks)
-		max_tasks = clamp(rounddown_pow_of_two(totalram_pages() /
-						       (RAM_PER_TASK / PAGE_SIZE)),
-				  8192UL, 262144UL);
-	if (!lockstat_param_in_range("max_tasks", max_tasks, 16, 4194304))
+	max_tasks = max_tasks ?: MOST_TASKS;
+	if (!lockstat_param_in_range("max_tasks", max_tasks, 16, MOST_TASKS))
 		return -EINVAL;
 
-	/* Half full at most, which turns away one task in 2^MAX_PROBES. */
-	nr_places = roundup_pow_of_two(2 * max_tasks);
-	lockstat_threads_shift = BITS_PER_LONG - ilog2(nr_places);
+	nr_chains = roundup_pow_of_two(min3(totalram_pages() * PAGE_SIZE / RAM_PER_CHAIN,
+					    2UL * max_tasks, BIT(LOCKSTAT_MAX_CHAIN_BITS)));
+	lockstat_thread_chain_mask = (nr_chains - 1) * sizeof(*lockstat_thread_chains);
 
-	if (lockstat_threads_bytes() / PAGE_SIZE > totalram_pages() / 8) {
-		pr_err("max_tasks=%u would take over an eighth of RAM: lower it\n",
-		       max_tasks);
-		return -EINVAL;
+	/* Each has room for twice its share, which chance does not exceed. */
+	nr_stripes = rounddown_pow_of_two(clamp_t(unsigned int, max_tasks / 64, 1, MAX_STRIPES));
+	stripe_limit = 2 * max_tasks / nr_stripes;
+	for (i = 0; i < nr_stripes; i++) {
+		raw_spin_lock_init(&stripes[i].lock);
+		INIT_LIST_HEAD(&stripes[i].free);
 	}
+	lockstat_chore_init(&grow_chore, grow_workfn);
 
-	for (i = 0; i < NR_LOCKS; i++)
-		raw_spin_lock_init(&insert_locks[i]);
+	lockstat_thread_chains = vmalloc(nr_chains * sizeof(*lockstat_thread_chains));
+	if (!lockstat_thread_chains)
+		return -ENOMEM;
+	for (i = 0; i < nr_chains; i++)
+		INIT_HLIST_NULLS_HEAD(&lockstat_thread_chains[i], i);
 
-	lockstat_threads = vzalloc(lockstat_threads_bytes());
-	return lockstat_threads ? 0 : -ENOMEM;
+	/* Those that sleep now may all be woken at once. */
+	lockstat_tasks_visit(count_task, &nr_tasks);
+	entry_cache = KMEM_CACHE(lockstat_thread, SLAB_HWCACHE_ALIGN);
+	if (!entry_cache || grow_table(SPARE_ENTRIES + nr_tasks * 5 / 4 / nr_stripes)) {
+		lockstat_threads_exit();
+		return -ENOMEM;
+	}
+	return 0;
 }
 
 void lockstat_threads_exit(void)
 {
-	vfree(lockstat_threads);
+	struct lockstat_thread *t, *next;
+	struct hlist_nulls_node *node;
+	size_t i;
+
+	lockstat_chore_cancel(&grow_chore);
+
+	for (i = 0; i < nr_chains; i++) {
+		hlist_nulls_for_each_entry(t, node, &lockstat_thread_chains[i], by_task)
+			add_free(stripe_of(i), t);
+		if (i % 1024 == 0)
+			cond_resched();
+	}
+	for (i = 0; i < nr_stripes; i++) {
+		list_for_each_entry_safe(t, next, &stripes[i].free, free) {
+			kmem_cache_free(entry_cache, t);
+			cond_resched();
+		}
+	}
+	kmem_cache_destroy(entry_cache);
+	vfree(lockstat_thread_chains);
 }

@@ -3,6 +3,7 @@
 #define _LOCKSTAT_THREADS_H
 
 #include <linux/hash.h>
+#include <linux/rculist_nulls.h>
 #include <linux/sched.h>
 
 #include "convoy.h"
@@ -10,6 +11,8 @@
 #include "kernel_locks.h"
 #include "legs.h"
 #include "slots.h"
+
+#define LOCKSTAT_MAX_CHAIN_BITS 19
 
 enum lockstat_state {
 	LOCKSTAT_UNSEEN, /* runnable, since before it had an entry */
@@ -35,6 +38,7 @@ struct lockstat_waker {
  *	the current wait
  * @stalled_until: The end of the latest of @stalls
  * @lesson: For LOCKSTAT_FUTEX_UNSURE
+ * @unlimited: Belongs to lockstat_throttle_may_hold()
  * @state: An enum lockstat_state
  * @futex: An enum lockstat_futex; valid while sleeping
  * @handoff: The last wakeup came from a futex call
@@ -42,6 +46,8 @@ struct lockstat_waker {
  * @stalls: For convoys
  * @waker: For events
  * @contention: Written only by the task itself
+ * @by_task: In the table, while it has a task
+ * @free: On a free list, while it has none
  *
  * A wakeup can begin while the task is still on its CPU, and shares no lock
  * with the switch. So the waker writes only @woken_at, @handoff and @waker,
@@ -56,6 +62,7 @@ struct lockstat_thread {
 	u64 leg_at;
 	u64 stalled_until;
 	struct lockstat_lesson lesson;
+	u32 unlimited;
 	u8 state;
 	u8 futex;
 	bool handoff;
@@ -64,10 +71,14 @@ struct lockstat_thread {
 	struct lockstat_stalls stalls;
 	struct lockstat_waker waker;
 	struct lockstat_contention contention;
+	struct hlist_nulls_node by_task;
+	struct list_head free;
 };
 
-extern struct lockstat_thread *lockstat_threads;
-extern unsigned int lockstat_threads_shift;
+extern struct hlist_nulls_head *lockstat_thread_chains;
+extern unsigned long lockstat_thread_chain_mask;
+/* For a guess that is to be wrong about every task. */
+extern struct lockstat_thread lockstat_no_thread;
 
 int lockstat_threads_init(void);
 void lockstat_threads_exit(void);
@@ -84,9 +95,20 @@ struct lockstat_thread *lockstat_thread_get(const struct task_struct *p,
 void lockstat_thread_reset(struct lockstat_thread *t, enum lockstat_state state);
 void lockstat_thread_forget(struct lockstat_thread *t);
 
-static __always_inline size_t lockstat_thread_home(const struct task_struct *p)
+/*
+ * The kernel is built not to conclude this from a pointer's having been used,
+ * so each caller's test for NULL would stay on the common path.
+ */
+#define lockstat_not_null(ptr) ((ptr) ?: (__builtin_unreachable(), NULL))
+
+/* The mask is in bytes, which saves the common path an instruction. */
+static __always_inline struct hlist_nulls_head *
+lockstat_thread_chain(const struct task_struct *p)
 {
-	return (unsigned long)p * GOLDEN_RATIO_64 >> lockstat_threads_shift;
+	const unsigned long hash = hash_ptr(p, LOCKSTAT_MAX_CHAIN_BITS +
+						       ilog2(sizeof(struct hlist_nulls_head)));
+
+	return (void *)lockstat_thread_chains + (hash & lockstat_thread_chain_mask);
 }
 
 static __always_inline bool lockstat_thread_is(const struct lockstat_thread *t,
@@ -99,9 +121,13 @@ static __always_inline bool lockstat_thread_is(const struct lockstat_thread *t,
 static __always_inline struct lockstat_thread *
 lockstat_thread_find(const struct task_struct *p)
 {
-	struct lockstat_thread *t = &lockstat_threads[lockstat_thread_home(p)];
+	struct hlist_nulls_node *first = READ_ONCE(lockstat_thread_chain(p)->first);
+	struct lockstat_thread *t =
+		hlist_nulls_entry(first, struct lockstat_thread, by_task);
 
-	return likely(lockstat_thread_is(t, p)) ? t : lockstat_thread_search(p);
+	if (likely(!is_a_nulls(first) && lockstat_thread_is(t, p)))
+		return lockstat_not_null(t);
+	return lockstat_thread_search(p);
 }
 
 /* is_idle_task() would also cover the threads that inject idle time. */
@@ -119,17 +145,19 @@ lockstat_thread_runnable_at(const struct lockstat_thread *t)
 	return t->out_at;
 }
 
-/* Like lockstat_slot_resolve(), for a task that is on this CPU. */
+/* The slot of a task that is on this CPU. @find is asked if our guess is wrong. */
 static __always_inline const struct lockstat_slot *
-lockstat_thread_slot(struct lockstat_thread *t, const struct task_struct *p)
+lockstat_thread_slot(struct lockstat_thread *t, const struct task_struct *p,
+		     const struct lockstat_slot *(*find)(struct cgroup *))
 {
 	struct cgroup *cgrp = lockstat_task_cgroup(p);
 	const struct lockstat_slot *slot = t->slot;
 
-	if (unlikely(!lockstat_slot_is_for(slot, cgrp))) {
-		slot = lockstat_slot_resolve(cgrp);
-		t->slot = slot ?: lockstat_slots;
-	}
+	if (likely(lockstat_slot_is_for(slot, cgrp)))
+		return lockstat_not_null(slot);
+
+	slot = find(cgrp);
+	t->slot = slot ?: lockstat_slots;
 	return slot;
 }
 

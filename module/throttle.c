@@ -1,285 +1,267 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Clocks that run while CFS bandwidth control holds a task group on a CPU.
+ * For how long CFS bandwidth control has held a task group on a CPU.
  *
- * No tracepoint reports throttling. But the scheduler calls tg_throttle_down()
- * and tg_unthrottle_up() for the limited group and for each of its descendants,
- * through function pointers, so they are never inlined. Kprobes there count how
- * many limits hold a group, and its clock runs while any does. A wait's
- * throttled part is what that clock gained meanwhile.
+ * Each limit has a clock, and an episode touches that clock alone, however many
+ * descendants the limit holds. A group is held while any of its ancestors'
+ * limits is, and time in which two are must count once. So a clock keeps only
+ * the time in which it ran and none above it did:
  *
- * Each CPU has a small set-associative table of clocks, written under its run
- * queue's lock. A group is known by its css's serial number, since one that is
- * freed while throttled is never unthrottled, and its address is used again.
+ *   outer    ----#########-----------####----
+ *   inner    --------#########--####---------
+ *   alone    -------------####--####---------
+ *
+ * A group's reading is the sum of its ancestors' clocks, from the root down. A
+ * wait's throttled part is what that reading gained meanwhile.
  */
 #include "throttle.h"
 
-#include <linux/sched/task.h>
-#include <linux/seqlock.h>
-#include <linux/vmalloc.h>
-
 #include "drops.h"
+#include "throttle_probe.h"
 
-#define SET_BITS 6
-#define WAYS 8
-
-/*
- * A stopped clock keeps its place while the waits that it timed come to their
- * end. One that has run for far longer than any period is a freed group's.
- */
-#define KEEP_STOPPED (200 * NSEC_PER_MSEC)
-#define KEEP_RUNNING (10 * NSEC_PER_SEC)
-
-/* The root cfs_rq lies within this distance of the start of its rq. */
-#define RQ_REACH 4096UL
+/* Bounds the work for each wait. Limits that lie deeper are not timed. */
+#define DEEPEST_LIMIT 32
 
 /**
- * struct group_clock - The throttled time of one group on one CPU
- * @created_at: The clock read zero until then
- * @total: The length of the episodes that have ended
- * @depth: How many limits hold the group now
- * @nr_episodes: How many there have been; saturates above those kept
- * @ups_missed: The kprobe's count of missed calls when this episode began
- * @episodes: The latest first. While @depth is set, that one has no end.
+ * struct descent - A walk down the limits of a cgroup's ancestors on one CPU
+ * @clocks: That CPU's
+ * @cgrp: The cgroup
+ * @level: The last that was looked at
+ * @last: The last to look at
+ * @or_offline: The task has left the group, which may be gone by now
  */
-struct group_clock {
-	u64 created_at;
-	u64 total;
-	u16 depth;
-	u16 nr_episodes;
-	u32 ups_missed;
-	struct lockstat_span episodes[LOCKSTAT_EPISODES];
+struct descent {
+	struct lockstat_clocks *clocks;
+	const struct cgroup *cgrp;
+	int level;
+	int last;
+	bool or_offline;
 };
 
-struct clock_set {
-	u64 groups[WAYS];
-	struct group_clock clocks[WAYS];
-};
-
-struct clock_table {
-	seqcount_t seq; /* for wakers on other CPUs */
-	struct clock_set sets[1 << SET_BITS] __aligned(64);
-};
-
-bool lockstat_throttle_filter[1 << LOCKSTAT_THROTTLE_FILTER_BITS] __read_mostly;
-static DEFINE_PER_CPU(struct clock_table *, clock_table);
-static struct kprobe up_probe;
-static unsigned long cfs_rq_base __read_mostly;
-static const char *lacks = LOCKSTAT_THROTTLE_LACKS;
-
-static struct clock_set *set_of(struct clock_table *table, u64 group)
+/* An autogroup has no cgroup. On a kernel that we cannot read, @css is no css. */
+static struct descent descent_to(const struct cgroup_subsys_state *css,
+				 unsigned int cpu)
 {
-	return &table->sets[hash_64(group, SET_BITS)];
+	const struct cgroup *cgrp = lockstat_throttle_lacks() ? NULL : css->cgroup;
+
+	return (struct descent){
+		.clocks = per_cpu(lockstat_clocks, cpu),
+		.cgrp = cgrp,
+		.last = cgrp ? min(cgrp->level, DEEPEST_LIMIT) : 0,
+	};
 }
 
-static struct group_clock *find_clock(struct clock_table *table, u64 group)
+/* Returns the next ancestor's id that has a clock on some CPU, or 0. */
+static __always_inline u64 next_limit(struct descent *descent)
 {
-	struct clock_set *set = set_of(table, group);
-	unsigned int way;
+	while (descent->level < descent->last) {
+		const u64 id = lockstat_ancestor_id(descent->cgrp, ++descent->level);
 
-	for (way = 0; group && way < WAYS; way++)
-		if (READ_ONCE(set->groups[way]) == group)
-			return &set->clocks[way];
+		if (atomic_read(lockstat_limits_filter_of(id)))
+			return id;
+	}
+	return 0;
+}
+
+static struct lockstat_clock *next_clock(struct descent *descent)
+{
+	u64 id;
+
+	while ((id = next_limit(descent))) {
+		struct lockstat_clock *clock = lockstat_clock_find(descent->clocks, id);
+
+		if (clock && (descent->or_offline || lockstat_css_is_online(clock->css)))
+			return clock;
+	}
 	return NULL;
 }
 
-static u64 kept_until(const struct group_clock *clock)
+static bool is_running(const struct lockstat_clock *clock)
 {
-	return clock->depth ? clock->episodes[0].from + KEEP_RUNNING :
-			      clock->episodes[0].to + KEEP_STOPPED;
+	return clock->episodes[0].to == U64_MAX;
 }
 
-/* Returns NULL if every place in the group's set is in use. */
-static struct group_clock *make_clock(struct clock_table *table, u64 group,
-				      u64 now)
+static u64 gain(u64 from, u64 to)
 {
-	struct clock_set *set = set_of(table, group);
-	unsigned int way, oldest = 0;
-
-	for (way = 1; way < WAYS; way++)
-		if (kept_until(&set->clocks[way]) <
-		    kept_until(&set->clocks[oldest]))
-			oldest = way;
-
-	if (set->groups[oldest] && kept_until(&set->clocks[oldest]) > now)
-		return NULL;
-
-	WRITE_ONCE(set->groups[oldest], group);
-	set->clocks[oldest] = (struct group_clock){ .created_at = now };
-	return &set->clocks[oldest];
+	return to > from ? to - from : 0;
 }
 
-static u64 read_clock(const struct group_clock *clock, u64 now)
+/* What @clock adds to the reading of those @above it. */
+static u64 read_clock(const struct lockstat_clock *clock, u64 above, u64 now)
 {
-	const u64 since = clock->episodes[0].from;
-
-	return clock->total + (clock->depth && now > since ? now - since : 0);
+	if (!is_running(clock))
+		return clock->alone;
+	return clock->alone + gain(gain(clock->above, above),
+				   gain(clock->episodes[0].from, now));
 }
 
-static void clock_down(struct group_clock *clock, u64 now)
+static void start_clock(struct lockstat_clock *clock, u64 above, u64 now)
 {
-	if (clock->depth++)
-		return;
-
-	clock->ups_missed = READ_ONCE(up_probe.nmissed);
 	memmove(&clock->episodes[1], &clock->episodes[0],
 		sizeof(clock->episodes) - sizeof(clock->episodes[0]));
 	clock->episodes[0] = (struct lockstat_span){ now, U64_MAX };
+	clock->above = above;
 	if (clock->nr_episodes <= LOCKSTAT_EPISODES)
 		clock->nr_episodes++;
 }
 
-static void clock_stop(struct group_clock *clock, u64 now)
+static void stop_clock(struct lockstat_clock *clock, u64 above, u64 now)
 {
-	clock->total = read_clock(clock, now);
+	clock->alone = read_clock(clock, above, now);
 	clock->episodes[0].to = now;
-	clock->depth = 0;
+	clock->above = above;
 }
 
-static void clock_up(struct group_clock *clock, u64 now)
+static void read_limits(struct lockstat_throttle_mark *mark,
+			struct descent descent, u64 now)
 {
-	/* After a missed call the depth is in doubt, and must not stick. */
-	if (clock->depth > 1 &&
-	    clock->ups_missed == (u32)READ_ONCE(up_probe.nmissed)) {
-		clock->depth--;
+	const struct lockstat_clock *clock;
+
+	mark->innermost = 0;
+	mark->reading = 0;
+	while ((clock = next_clock(&descent))) {
+		mark->innermost = clock->id;
+		mark->reading += read_clock(clock, mark->reading, now);
+	}
+}
+
+/* The limit of @css has begun or ceased to hold on @cpu, whose rq is locked. */
+void lockstat_throttle_change(struct cgroup_subsys_state *css, unsigned int cpu,
+			      bool throttled)
+{
+	struct descent descent = descent_to(css, cpu);
+	const u64 now = ktime_get_mono_fast_ns();
+	struct lockstat_clock *clock = NULL;
+	struct lockstat_throttle_mark above;
+
+	if (css->cgroup->level <= DEEPEST_LIMIT)
+		clock = lockstat_clock_get(descent.clocks, css, now);
+	if (!clock) {
+		if (!throttled && lockstat_css_is_online(css))
+			lockstat_drop(LOCKSTAT_DROP_THROTTLE_TABLE_FULL);
 		return;
 	}
 
+	descent.last--;
+	read_limits(&above, descent, now);
+
+	raw_write_seqcount_begin(&descent.clocks->seq);
 	/*
-	 * The limit has held the group since before it was created, or before
-	 * we were loaded: for all of any wait that we know of.
+	 * An end without a start: the limit has held the group since before we
+	 * were loaded, and so for all of any wait that we know of.
 	 */
-	if (!clock->depth)
-		clock_down(clock, clock->episodes[0].to);
-	clock_stop(clock, now);
+	if (!is_running(clock) && throttled)
+		start_clock(clock, above.reading, now);
+	else if (!is_running(clock))
+		start_clock(clock, clock->above, clock->episodes[0].to);
+	if (!throttled)
+		stop_clock(clock, above.reading, now);
+	raw_write_seqcount_end(&descent.clocks->seq);
 }
 
-static bool rq_is_of(unsigned long rq, unsigned int cpu)
+/* The slow part of lockstat_throttle_may_hold(). */
+bool lockstat_throttle_recheck(u32 *unlimited, const struct task_struct *p)
 {
-	return cfs_rq_base + per_cpu_offset(cpu) - rq < RQ_REACH;
-}
-
-/* The period timer unthrottles other CPUs' run queues too. */
-static struct clock_table *table_of_rq(unsigned long rq)
-{
-	unsigned int cpu;
-
-	if (rq_is_of(rq, smp_processor_id()))
-		return __this_cpu_read(clock_table);
-
-	for_each_possible_cpu(cpu)
-		if (rq_is_of(rq, cpu))
-			return per_cpu(clock_table, cpu);
-	return NULL;
-}
-
-/* Both functions take (struct task_group *, struct rq *), with the rq locked. */
-static __always_inline int
-on_change(struct pt_regs *regs, void (*change)(struct group_clock *, u64))
-{
-	const struct cgroup_subsys_state *css =
-		(const void *)regs_get_kernel_argument(regs, 0);
-	struct clock_table *table =
-		table_of_rq(regs_get_kernel_argument(regs, 1));
-	const u64 now = ktime_get_mono_fast_ns();
-	bool *filter = lockstat_throttle_filter_of(css);
-	struct group_clock *clock;
-
-	if (unlikely(!table)) {
-		WRITE_ONCE(lacks, "unknown_layout");
-		return 0;
-	}
-	if (!READ_ONCE(*filter))
-		WRITE_ONCE(*filter, true);
-
-	raw_write_seqcount_begin(&table->seq);
-	clock = find_clock(table, css->serial_nr) ?:
-		make_clock(table, css->serial_nr, now);
-	if (clock)
-		change(clock, now);
-	else if (change == clock_up)
-		lockstat_drop(LOCKSTAT_DROP_THROTTLE_TABLE_FULL);
-	raw_write_seqcount_end(&table->seq);
-	return 0;
-}
-
-static int on_throttle_down(struct kprobe *kprobe, struct pt_regs *regs)
-{
-	return on_change(regs, clock_down);
-}
-
-static int on_unthrottle_up(struct kprobe *kprobe, struct pt_regs *regs)
-{
-	return on_change(regs, clock_up);
-}
-
-/* Returns 0 for a task that quotas do not bind. */
-static u64 group_of(const struct task_struct *p)
-{
+	/* Pairs with lockstat_clock_get(). */
+	const u32 epoch = atomic_read_acquire(&lockstat_limits_epoch);
 	const struct cgroup_subsys_state *css = lockstat_task_group(p);
+	struct descent descent = descent_to(css, 0);
 
-	return css && p->prio >= MAX_RT_PRIO ? css->serial_nr : 0;
+	if (next_limit(&descent))
+		return true;
+	WRITE_ONCE(*unlimited, (u32)css->serial_nr + epoch);
+	return false;
 }
 
-/* Reads @p's clock on @cpu, whose run queue need not be locked. */
+/* Returns NULL for a task that quotas do not bind. */
+static const struct cgroup_subsys_state *group_of(const struct task_struct *p)
+{
+	return p->prio >= MAX_RT_PRIO ? lockstat_task_group(p) : NULL;
+}
+
+/* Reads @p's limits on @cpu, whose run queue need not be locked. */
 void lockstat_throttle_mark(struct lockstat_throttle_mark *mark,
 			    const struct task_struct *p, unsigned int cpu,
 			    u64 now)
 {
-	struct clock_table *table = per_cpu(clock_table, cpu);
-	const struct group_clock *clock;
+	const struct cgroup_subsys_state *css = group_of(p);
+	struct lockstat_clocks *clocks = per_cpu(lockstat_clocks, cpu);
 	unsigned int seq;
 
-	mark->group = lockstat_throttle_may_hold(p) ? group_of(p) : 0;
-	if (!mark->group)
+	mark->group = 0;
+	if (!css || (LOCKSTAT_THROTTLE_PER_TASK && !lockstat_task_throttled(p)))
 		return;
 
 	/* Writers are brief, and have interrupts off. */
 	do {
-		seq = raw_read_seqcount_begin(&table->seq);
-		clock = find_clock(table, mark->group);
-		mark->clock = clock ? read_clock(clock, now) : 0;
-	} while (read_seqcount_retry(&table->seq, seq));
+		seq = raw_read_seqcount_begin(&clocks->seq);
+		read_limits(mark, descent_to(css, cpu), now);
+	} while (read_seqcount_retry(&clocks->seq, seq));
+	mark->group = css->serial_nr;
+}
+
+/* Makes @held the union of its episodes and @clock's, as far back as they fit. */
+static void add_episodes(struct lockstat_throttled *held,
+			 const struct lockstat_clock *clock)
+{
+	struct lockstat_span ours[LOCKSTAT_EPISODES], *out = held->episodes;
+	const struct lockstat_span *theirs = clock->episodes;
+	unsigned int i = 0, j = 0, nr = 0;
+
+	if (clock->nr_episodes > LOCKSTAT_EPISODES)
+		held->known_from = max(held->known_from,
+				       theirs[LOCKSTAT_EPISODES - 1].from);
+	if (likely(!out[0].to)) {
+		memcpy(out, theirs, sizeof(ours));
+		return;
+	}
+
+	memcpy(ours, out, sizeof(ours));
+	memset(out, 0, sizeof(ours));
+	while (i + j < 2 * LOCKSTAT_EPISODES) {
+		const bool take_ours = j == LOCKSTAT_EPISODES ||
+				       (i < LOCKSTAT_EPISODES && ours[i].to > theirs[j].to);
+		const struct lockstat_span next = take_ours ? ours[i++] : theirs[j++];
+
+		if (!next.to)
+			break;
+		if (nr && next.to >= out[nr - 1].from) {
+			out[nr - 1].from = min(out[nr - 1].from, next.from);
+		} else if (nr < LOCKSTAT_EPISODES) {
+			out[nr++] = next;
+		} else {
+			held->known_from = max(held->known_from, next.to);
+			break;
+		}
+	}
 }
 
 /*
  * The episodes that we keep are exact, but a long wait outlasts them. The
- * clock's gain covers those too, given its reading at the start.
+ * reading's gain covers those too, given the reading at the start.
  */
-static u64 time_held(const struct group_clock *clock, const u64 *start_reading,
-		     struct lockstat_span leg)
+static void time_held(struct descent descent, const u64 *start_reading,
+		      struct lockstat_span leg, struct lockstat_throttled *held)
 {
-	const u64 reading = read_clock(clock, leg.to);
-	u64 seen = 0, gain = 0;
+	const struct lockstat_clock *clock;
+	bool began_at_zero = true;
+	u64 reading = 0;
 	unsigned int i;
 
-	for (i = 0; i < LOCKSTAT_EPISODES; i++)
-		seen += lockstat_overlap(clock->episodes[i], leg);
-
-	if (clock->nr_episodes > LOCKSTAT_EPISODES &&
-	    clock->episodes[LOCKSTAT_EPISODES - 1].from > leg.from) {
-		if (clock->created_at >= leg.from)
-			gain = reading;
-		else if (start_reading && reading > *start_reading)
-			gain = reading - *start_reading;
+	*held = (struct lockstat_throttled){};
+	while ((clock = next_clock(&descent))) {
+		reading += read_clock(clock, reading, leg.to);
+		began_at_zero &= clock->created_at >= leg.from;
+		if (clock->episodes[0].to > leg.from)
+			add_episodes(held, clock);
 	}
-	return min(max(seen, gain), leg.to - leg.from);
-}
 
-static void consider(const struct group_clock *clock, const u64 *start_reading,
-		     struct lockstat_span leg,
-		     struct lockstat_throttled *throttled)
-{
-	const u64 ns = clock ? time_held(clock, start_reading, leg) : 0;
+	for (i = 0; i < LOCKSTAT_EPISODES; i++)
+		held->ns += lockstat_overlap(held->episodes[i], leg);
 
-	if (ns <= throttled->ns)
-		return;
-
-	throttled->ns = ns;
-	memcpy(throttled->episodes, clock->episodes, sizeof(clock->episodes));
-	throttled->known_from =
-		clock->nr_episodes > LOCKSTAT_EPISODES ?
-			clock->episodes[LOCKSTAT_EPISODES - 1].from : 0;
+	if (held->known_from > leg.from && (began_at_zero || start_reading))
+		held->ns = clamp(gain(began_at_zero ? 0 : *start_reading, reading),
+				 held->ns, leg.to - leg.from);
 }
 
 /*
@@ -291,131 +273,53 @@ void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
 			       struct lockstat_span leg,
 			       struct lockstat_throttled *throttled)
 {
-	struct clock_table *table = per_cpu(clock_table, cpu);
+	const struct cgroup_subsys_state *css = group_of(p);
+	const struct lockstat_clock *left = NULL;
+	struct lockstat_throttled formerly;
+	struct descent descent;
 
-	throttled->ns = 0;
-	if (mark->group)
-		consider(find_clock(table, mark->group), &mark->clock, leg,
-			 throttled);
+	if (css && mark->group && mark->group == css->serial_nr) {
+		time_held(descent_to(css, cpu), &mark->reading, leg, throttled);
+		return;
+	}
 
 	/*
 	 * The task has changed groups at a time that we do not know, or its
 	 * group had never been throttled. Take whichever held it for longer.
 	 */
-	if (!LOCKSTAT_THROTTLE_PER_TASK && lockstat_throttle_may_hold(p) &&
-	    group_of(p) != mark->group)
-		consider(find_clock(table, group_of(p)), NULL, leg, throttled);
+	throttled->ns = 0;
+	if (css && !LOCKSTAT_THROTTLE_PER_TASK)
+		time_held(descent_to(css, cpu), NULL, leg, throttled);
+
+	if (mark->group)
+		left = lockstat_clock_find(per_cpu(lockstat_clocks, cpu), mark->innermost);
+	if (!left)
+		return;
+	descent = descent_to(left->css, cpu);
+	descent.or_offline = true;
+	time_held(descent, &mark->reading, leg, &formerly);
+	if (formerly.ns > throttled->ns)
+		*throttled = formerly;
 }
 
-/* Where a throttled group's tasks cannot run, this makes up for a missed "up". */
+/* Where a throttled group's tasks cannot run, this makes up for a missed end. */
 void lockstat_throttle_saw_running(const struct task_struct *p, u64 now)
 {
-	struct clock_table *table = __this_cpu_read(clock_table);
-	struct group_clock *clock;
+	const struct cgroup_subsys_state *css = group_of(p);
+	struct lockstat_clock *clock;
+	struct descent descent;
+	u64 above = 0;
 
-	if (LOCKSTAT_THROTTLE_PER_TASK)
+	if (LOCKSTAT_THROTTLE_PER_TASK || !css)
 		return;
 
-	clock = find_clock(table, group_of(p));
-	if (unlikely(clock && clock->depth)) {
-		raw_write_seqcount_begin(&table->seq);
-		clock_stop(clock, now);
-		raw_write_seqcount_end(&table->seq);
-	}
-}
-
-/* "Up" first, so that no clock is started while its stop would go unseen. */
-static struct kprobe up_probe = {
-	.symbol_name = "tg_unthrottle_up",
-	.pre_handler = on_unthrottle_up,
-};
-
-static struct kprobe down_probe = {
-	.symbol_name = "tg_throttle_down",
-	.pre_handler = on_throttle_down,
-};
-
-static struct kprobe *kprobes[] = { &up_probe, &down_probe };
-static bool kprobes_attached;
-
-/* Returns why throttling is not measured, or NULL if it is. */
-const char *lockstat_throttle_lacks(void)
-{
-	return READ_ONCE(lacks);
-}
-
-void lockstat_throttle_show_probes(struct seq_file *m)
-{
-	size_t i;
-
-	for (i = 0; kprobes_attached && i < ARRAY_SIZE(kprobes); i++)
-		seq_printf(m, "probe name=%s type=kprobe missed=%lu\n",
-			   kprobes[i]->symbol_name,
-			   READ_ONCE(kprobes[i]->nmissed));
-}
-
-/*
- * The boot CPU's idle task is in the root group, on the cfs_rq that is part of
- * that CPU's rq. This checks the one, and takes our bearings from the other.
- */
-static bool learn_layout(void)
-{
-	bool css_is_first;
-
-	rcu_read_lock();
-	css_is_first = lockstat_task_group(&init_task) ==
-		       lockstat_cpu_css(&init_task);
-	rcu_read_unlock();
-
-	cfs_rq_base = lockstat_task_cfs_rq(&init_task) -
-		      per_cpu_offset(task_cpu(&init_task));
-	return css_is_first && lockstat_task_cfs_rq(&init_task);
-}
-
-size_t lockstat_throttle_bytes(void)
-{
-	return num_possible_cpus() * PAGE_ALIGN(sizeof(struct clock_table));
-}
-
-/* Without the kprobes we carry on, and say that throttling is unavailable. */
-int lockstat_throttle_init(void)
-{
-	unsigned int cpu;
-	int err;
-
-	for_each_possible_cpu(cpu) {
-		struct clock_table *table =
-			vzalloc_node(sizeof(*table), cpu_to_node(cpu));
-
-		if (!table) {
-			lockstat_throttle_exit();
-			return -ENOMEM;
+	descent = descent_to(css, smp_processor_id());
+	while ((clock = next_clock(&descent))) {
+		if (unlikely(is_running(clock))) {
+			raw_write_seqcount_begin(&descent.clocks->seq);
+			stop_clock(clock, above, now);
+			raw_write_seqcount_end(&descent.clocks->seq);
 		}
-		seqcount_init(&table->seq);
-		per_cpu(clock_table, cpu) = table;
+		above += clock->alone;
 	}
-
-	if (!lacks && !learn_layout())
-		lacks = "unknown_layout";
-	if (!lacks) {
-		err = register_kprobes(kprobes, ARRAY_SIZE(kprobes));
-		kprobes_attached = !err;
-		if (err)
-			lacks = "kprobe_failed";
-	}
-	if (lacks)
-		pr_info("throttling is not measured: %s\n", lacks);
-	return 0;
-}
-
-void lockstat_throttle_exit(void)
-{
-	unsigned int cpu;
-
-	/* This waits for the handlers. */
-	if (kprobes_attached)
-		unregister_kprobes(kprobes, ARRAY_SIZE(kprobes));
-
-	for_each_possible_cpu(cpu)
-		vfree(per_cpu(clock_table, cpu));
 }

@@ -2,24 +2,19 @@
 #ifndef _LOCKSTAT_THROTTLE_H
 #define _LOCKSTAT_THROTTLE_H
 
-#include <linux/cgroup.h>
-#include <linux/hash.h>
-#include <linux/seq_file.h>
-
+#include "clocks.h"
 #include "compat.h"
 
-#define LOCKSTAT_EPISODES 4
-#define LOCKSTAT_THROTTLE_FILTER_BITS 12
-
-struct lockstat_span {
-	u64 from;
-	u64 to;
-};
-
-/* A group's throttle clock as a leg began. Group 0 means no reading. */
+/**
+ * struct lockstat_throttle_mark - A group's limits on one CPU, as a leg began
+ * @group: The serial number of its css; 0 means that there is no mark
+ * @innermost: The id of the lowest limit that had a clock, or 0
+ * @reading: For how long any of them had held it
+ */
 struct lockstat_throttle_mark {
 	u64 group;
-	u64 clock;
+	u64 innermost;
+	u64 reading;
 };
 
 /**
@@ -34,14 +29,10 @@ struct lockstat_throttled {
 	struct lockstat_span episodes[LOCKSTAT_EPISODES];
 };
 
-extern bool lockstat_throttle_filter[1 << LOCKSTAT_THROTTLE_FILTER_BITS];
+void lockstat_throttle_change(struct cgroup_subsys_state *css, unsigned int cpu,
+			      bool throttled);
 
-int lockstat_throttle_init(void);
-void lockstat_throttle_exit(void);
-size_t lockstat_throttle_bytes(void);
-const char *lockstat_throttle_lacks(void);
-void lockstat_throttle_show_probes(struct seq_file *m);
-
+bool lockstat_throttle_recheck(u32 *unlimited, const struct task_struct *p);
 void lockstat_throttle_mark(struct lockstat_throttle_mark *mark,
 			    const struct task_struct *p, unsigned int cpu,
 			    u64 now);
@@ -59,19 +50,22 @@ static inline u64 lockstat_overlap(struct lockstat_span a,
 	return to > from ? to - from : 0;
 }
 
-static __always_inline bool *
-lockstat_throttle_filter_of(const struct cgroup_subsys_state *group)
+/*
+ * False for most tasks that no quota has ever held, and for no other.
+ *
+ * @unlimited remembers a group and an epoch in which none of its ancestors had
+ * a clock. That stays true whoever stores it, so the stores need no order.
+ */
+static __always_inline bool
+lockstat_throttle_may_hold(u32 *unlimited, const struct task_struct *p)
 {
-	return &lockstat_throttle_filter[hash_ptr(group,
-						  LOCKSTAT_THROTTLE_FILTER_BITS)];
-}
-
-/* False for most tasks that no quota has ever held, and for no other. */
-static __always_inline bool lockstat_throttle_may_hold(const struct task_struct *p)
-{
-	if (LOCKSTAT_THROTTLE_PER_TASK)
+	if (LOCKSTAT_THROTTLE_PER_TASK || !LOCKSTAT_HAS_QUOTAS)
 		return lockstat_task_throttled(p);
-	return READ_ONCE(*lockstat_throttle_filter_of(lockstat_task_group(p)));
+
+	/* Each word is read once, and marked reads would cost instructions. */
+	return unlikely(data_race((u32)lockstat_task_group(p)->serial_nr +
+				  lockstat_limits_epoch.counter != *unlimited)) &&
+	       lockstat_throttle_recheck(unlimited, p);
 }
 
 #endif /* _LOCKSTAT_THROTTLE_H */

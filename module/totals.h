@@ -70,6 +70,8 @@ struct lockstat_census {
  * @nr_tenancies: The last seat number given out
  * @blame: Wakeup and preempt time, by culprit
  * @census: Belongs to census.c
+ * @heir: The totals that these are to be added to. Belongs to cgroups.c.
+ * @link: Among those that have an heir. Likewise.
  */
 struct lockstat_totals {
 	struct lockstat_hist *hists;
@@ -77,6 +79,8 @@ struct lockstat_totals {
 	u64 nr_tenancies;
 	struct lockstat_blame blame;
 	struct lockstat_census census;
+	struct lockstat_totals *heir;
+	struct list_head link;
 };
 
 struct lockstat_totals *lockstat_totals_alloc(void);

@@ -68,7 +68,7 @@ static __always_inline void note_wakeup(struct lockstat_thread *t,
 	WRITE_ONCE(t->woken_at, now);
 	if (lockstat_anyone_listens())
 		lockstat_note_waker(t, now);
-	if (unlikely(lockstat_throttle_may_hold(p)) &&
+	if (unlikely(lockstat_throttle_may_hold(&t->unlimited, p)) &&
 	    READ_ONCE(t->state) == LOCKSTAT_SLEEPING)
 		lockstat_legs_begin(t, p, task_cpu(p), now);
 }
@@ -131,19 +131,19 @@ static void on_sched_migrate_task(void *data, struct task_struct *p,
 
 	if (task_cpu(p) == dest_cpu)
 		return;
+	t = lockstat_thread_find(p);
+	if (!t)
+		return;
 
 	/* The waker chooses a CPU, under pi_lock. The wait is all spent there. */
 	if (!p->on_rq) {
-		if (!lockstat_throttle_may_hold(p))
-			return;
-		t = lockstat_thread_find(p);
-		if (t && t->state == LOCKSTAT_SLEEPING)
+		if (t->state == LOCKSTAT_SLEEPING &&
+		    lockstat_throttle_may_hold(&t->unlimited, p))
 			lockstat_legs_begin(t, p, dest_cpu, lockstat_thread_runnable_at(t));
 		return;
 	}
 
-	t = lockstat_thread_find(p);
-	if (t && t->state >= LOCKSTAT_PREEMPTED && lockstat_task_is_runnable(p))
+	if (t->state >= LOCKSTAT_PREEMPTED && lockstat_task_is_runnable(p))
 		lockstat_legs_migrate(t, p, dest_cpu, lockstat_thread_runnable_at(t),
 				      ktime_get_mono_fast_ns());
 }
@@ -165,7 +165,7 @@ static __always_inline void switch_out(struct task_struct *p,
 	if (lockstat_task_is_runnable(p)) {
 		/* A census that sees the state must see the time. */
 		smp_store_release(&t->state, LOCKSTAT_PREEMPTED);
-		if (unlikely(lockstat_throttle_may_hold(p)))
+		if (unlikely(lockstat_throttle_may_hold(&t->unlimited, p)))
 			lockstat_legs_begin(t, p, smp_processor_id(), now);
 	} else if (unlikely(state & TASK_DEAD)) {
 		lockstat_thread_forget(t);
@@ -181,16 +181,17 @@ static __always_inline void book_futex(struct lockstat_cache *cache,
 				       const struct lockstat_thread *t,
 				       struct lockstat_sample runnable, u64 now)
 {
-	const bool lock = t->futex == LOCKSTAT_FUTEX_LOCK;
+	const enum lockstat_metric wait =
+		t->futex == LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_LOCK_WAIT : LOCKSTAT_PARK_WAIT;
 
-	lockstat_book(cache, slot, lock ? LOCKSTAT_LOCK_WAIT : LOCKSTAT_PARK_WAIT,
-		      now - t->out_at);
+	BUILD_BUG_ON(LOCKSTAT_LOCK_HANDOFF - LOCKSTAT_LOCK_WAIT != 1 ||
+		     LOCKSTAT_PARK_HANDOFF - LOCKSTAT_PARK_WAIT != 1);
+
+	lockstat_book(cache, slot, wait, now - t->out_at);
 	if (!t->handoff)
 		return;
 
-	lockstat_book_sample(cache, slot,
-			     lock ? LOCKSTAT_LOCK_HANDOFF : LOCKSTAT_PARK_HANDOFF,
-			     runnable);
+	lockstat_book_sample(cache, slot, wait + 1, runnable);
 
 	/* Only a stall that was passed to it can end during its sleep. */
 	if (unlikely(t->stalled_until > t->out_at))
@@ -212,7 +213,7 @@ static __always_inline void book_runnable(struct lockstat_cache *cache,
 
 	if (likely(t->leg_at < start &&
 		   (LOCKSTAT_THROTTLE_PER_TASK ||
-		    !lockstat_throttle_may_hold(p)))) {
+		    !lockstat_throttle_may_hold(&t->unlimited, p)))) {
 		lockstat_book_sample(cache, slot, metric, runnable);
 		lockstat_blame_wait(cache, slot->handle, start, now);
 	} else {
@@ -277,11 +278,11 @@ static __always_inline u32 switch_in(struct task_struct *p, u64 now)
 	t = lockstat_thread_find(p);
 	if (unlikely(!t)) {
 		lockstat_drop(why_unseen());
-		return handle_of(lockstat_slot_resolve(lockstat_task_cgroup(p)));
+		return handle_of(lockstat_slot_lookup(lockstat_task_cgroup(p)));
 	}
 	__this_cpu_write(lockstat_cpu.running, t);
 
-	slot = lockstat_thread_slot(t, p);
+	slot = lockstat_thread_slot(t, p, lockstat_slot_resolve);
 	if (likely(slot))
 		book_wait(slot, t, p, now);
 	else
@@ -321,7 +322,7 @@ int lockstat_waits_init(void)
 	check_trace_callback_type_sched_switch(on_sched_switch);
 
 	for_each_possible_cpu(cpu)
-		per_cpu(lockstat_cpu.running, cpu) = lockstat_threads;
+		per_cpu(lockstat_cpu.running, cpu) = &lockstat_no_thread;
 
 	err = lockstat_probes_attach(sched_probes, ARRAY_SIZE(sched_probes));
 	if (!err)

@@ -66,7 +66,7 @@ enum lockstat_metric {
 	X(FUTEX_BEFORE_LOAD, futex_before_load,                                \
 	  "The futex sleep began before the module was loaded")                \
 	X(TASK_TABLE_FULL, task_table_full,                                    \
-	  "There was no room for the thread; raise max_tasks")                 \
+	  "The task table had no entry to spare for a thread")                 \
 	X(MISSED_EVENT, missed_event,                                          \
 	  "The kernel did not trace the wait's start, as in CPU hotplug")      \
 	X(CLOCK_STEP, clock_step,                                              \
@@ -76,7 +76,7 @@ enum lockstat_metric {
 	X(KERNEL_LOCK, kernel_lock,                                            \
 	  "A kernel lock wait could not be booked, for a reason above")      \
 	X(THROTTLE_TABLE_FULL, throttle_table_full,                            \
-	  "Too many groups were throttled on one CPU to time this one")
+	  "A limit was not timed: its cgroup has no row, or lies too deep")
 
 enum lockstat_drop {
 #define LOCKSTAT_ENUMERATE(id, name, description) LOCKSTAT_DROP_##id,

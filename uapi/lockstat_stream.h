@@ -152,7 +152,8 @@ enum lockstat_event_flags {
  * @address: The futex word, in the process, or the kernel lock. 0 for
  *	futex_waitv().
  * @cgroup_id: The thread's cgroup
- * @cgroup_row: That cgroup's row in snapshots, or 0 if it has none yet
+ * @cgroup_row: The row in snapshots that counts its waits, or 0 if there is
+ *	none yet
  * @culprit_row: The row of the cgroup that held the CPU for most of the wakeup
  *	or preempt time, or 0 if idle or unknown
  * @culprit_ns: For how long it did

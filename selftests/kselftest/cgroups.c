@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A cgroup's samples keep its name while it lives, and are never lost after. */
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -166,20 +167,75 @@ TEST_F(reloaded, displacement)
 	CHECK_EXACT("subtree", naps_below(seen, ""), 3 * NAPS);
 }
 
-/* With no room, samples show in the overflow row, until there is room again. */
-TEST_F(reloaded, overflow)
+static uint64_t folded(const char *key)
+{
+	return snapshot_number(look(), "table name=cgroups", key);
+}
+
+/* With no room, samples count in the parent's row, until there is room again. */
+TEST_F(reloaded, folding)
 {
 	load_with_room_for(1);
 	nap_in("first");
 	nap_in("second");
 	CHECK_EXACT("has a row", !!row_of("second"), false);
-	CHECK_EXACT("overflow", naps(ROW_OVERFLOW, "/"), NAPS);
+	CHECK_EXACT("the parent's", naps(ROW_CGROUP, ""), NAPS);
+	CHECK_EXACT("cgroups folded", folded("folded"), 1);
+	CHECK_EXACT("of them, into the parent", row_folded(row_of("")), 1);
+	CHECK_AT_LEAST("waits folded", folded("folded_waits"), NAPS);
 
 	cgroup_remove("first");
 	ASSERT_TRUE(EVENTUALLY(row_of("second")));
 	nap_in("second");
 	CHECK_EXACT("its own, later", naps(ROW_CGROUP, "second"), NAPS);
-	CHECK_EXACT("overflow, later", naps(ROW_OVERFLOW, "/"), NAPS);
+	CHECK_EXACT("the parent's, later", naps(ROW_CGROUP, ""), NAPS);
+	CHECK_EXACT("cgroups folded, later", folded("folded"), 0);
+}
+
+/* The subtree with most rows gives one up, and keeps its total. */
+TEST_F(reloaded, the_largest_subtree_gives_way)
+{
+	load_with_room_for(8);
+	for (int i = 0; i < 5; i++)
+		nap_in(format("large/job%d", i));
+	nap_in("small/old");
+	nap_in("small/new");
+
+	CHECK_EXACT("the newcomer", naps(ROW_CGROUP, "small/new"), NAPS);
+	CHECK_EXACT("its sibling", naps(ROW_CGROUP, "small/old"), NAPS);
+	CHECK_EXACT("the newest job has a row", !!row_of("large/job4"), false);
+	CHECK_EXACT("retired", naps(ROW_RETIRED, "large"), NAPS);
+	nap_in("large/job4");
+	CHECK_EXACT("the large subtree", naps_below(look(), "large"), 6 * NAPS);
+	CHECK_EXACT("the small one", naps_below(seen, "small"), 2 * NAPS);
+}
+
+#define STAMPEDE 100
+
+/*
+ * Real-time threads can arrive in more cgroups than the module has made ready,
+ * and keep its worker from making more. Their waits are then counted elsewhere.
+ */
+TEST_F(cgroups, stampede)
+{
+	struct sched_param above_them = { 2 };
+	const uint64_t before = naps_below(look(), "/");
+	pid_t pids[STAMPEDE];
+
+	for (int i = 0; i < STAMPEDE; i++)
+		pids[i] =
+			worker_spawn(format("job%d", i), 0, 1, take_naps, NULL);
+	worker_pin(0, 0);
+	MUST(!sched_setscheduler(0, SCHED_FIFO, &above_them));
+	for (int i = 0; i < STAMPEDE; i++)
+		worker_start(pids[i]);
+	for (int i = 0; i < STAMPEDE; i++)
+		worker_wait(pids[i]);
+
+	CHECK_AT_LEAST("waits folded", folded("folded_waits"), 1);
+	CHECK_EXACT("the host's samples", naps_below(seen, "/") - before,
+		    STAMPEDE * NAPS);
+	CHECK_EXACT("cgroups left without a row", folded("folded"), 0);
 }
 
 /* A burst of new cgroups is named in full, and so are those older than load. */

@@ -242,7 +242,7 @@ TEST_F(smp, throttled_on_every_cpu)
 
 	/* Both figures come from one clock, so a stall lengthens both. */
 	CHECK_NEAR("throttle ns", booked("app", LOCKSTAT_THROTTLE).sum_ns,
-		   cgroup_throttled_ns("app"), 20);
+		   cgroup_throttled_ns("app"), 5);
 }
 
 /* Threads that are moved while throttled leave no CPU throttled in the books. */

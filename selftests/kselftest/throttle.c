@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Time that a quota takes is told apart from time that other threads take. */
+#include <sys/utsname.h>
+
 #include "lib/test.h"
 
 #define FOREVER (3600 * SEC)
+#define DEEPEST_LIMIT 32
 
 SANDBOX(throttle);
 
@@ -148,28 +151,76 @@ TEST_F(throttle, nested_limits)
 		    lost + lost / 50);
 }
 
-/* A quota holds every descendant. Those that cannot be timed are counted. */
-TEST_F(throttle, hundreds_of_descendants)
+/* From 6.18 on, a quota holds only the threads that have run since it ran out. */
+static bool throttles_whole_groups(void)
 {
-	struct spinner *spinner;
+	struct utsname name;
+
+	MUST(!uname(&name));
+	return strverscmp(name.release, "6.18") < 0;
+}
+
+/*
+ * A light thread's waits outlast the episodes that a CPU remembers, and are only
+ * partly throttled. It is held when its heavy sibling is, whose waits are short.
+ */
+TEST_F(throttle, long_waits_under_nested_limits)
+{
+	uint64_t truth;
+	pid_t light;
 
 	NEED_METRIC("throttle");
-	cgroup_limit("slice", 10 * MSEC, 50 * MSEC);
-	cgroup_write("slice", "cgroup.subtree_control", "+cpu");
-	spinner = spinner_spawn("slice/app");
-	for (int i = 0; i < 300; i++)
-		cgroup_create(format("slice/%d", i));
-	spinner_run_under(spinner, "slice", SEC);
-	CHECK_NEAR("throttle ns", throttle_ns("slice/app"),
-		   cgroup_throttled_ns("slice"), 2);
+	cgroup_limit("outer", 16 * MSEC, 29 * MSEC);
+	cgroup_delegate("outer");
+	cgroup_limit("outer/inner", 9 * MSEC, 41 * MSEC);
+	cgroup_delegate("outer/inner");
+	light = worker_spawn("outer/inner/light", 0, FAIR, spin_forever, NULL);
+	cgroup_write("outer/inner/light", "cpu.weight", "4");
+	window_open();
+	worker_start(light);
+	worker_start(
+		worker_spawn("outer/inner/heavy", 0, FAIR, spin_forever, NULL));
+	worker_start(worker_spawn("outer/other", 0, FAIR, spin_forever, NULL));
+	sleep_ns(4 * SEC);
+	cgroup_write("outer/inner", "cpu.max", "max");
+	cgroup_write("outer", "cpu.max", "max");
+	worker_stop(light);
+	window_close();
+
+	truth = throttle_ns("outer/inner/heavy");
+	CHECK_RANGE("the heavy one's throttle ns", truth, 2 * SEC,
+		    cgroup_throttled_ns("outer") +
+			    cgroup_throttled_ns("outer/inner"));
+	CHECK_RANGE("the light one's waits",
+		    booked_switches("outer/inner/light"), 1, 30);
+	CHECK_RANGE("its throttle ns", throttle_ns("outer/inner/light"),
+		    throttles_whole_groups() ? truth * 98 / 100 : 0,
+		    truth * 102 / 100);
+}
+
+/* Limits are timed down to a depth. The episodes of deeper ones are counted. */
+TEST_F(throttle, deep_limits)
+{
+	char timed[128] = "d", untimed[sizeof(timed) + 2];
+
+	NEED_METRIC("throttle");
+	/* The test's own cgroup is the first level. */
+	for (int level = 2; level < DEEPEST_LIMIT; level++) {
+		cgroup_delegate(timed);
+		snprintf(timed + strlen(timed), 3, "/d");
+	}
+	snprintf(untimed, sizeof(untimed), "%s/d", timed);
+	cgroup_delegate(timed);
+	cgroup_limit(timed, 10 * MSEC, 50 * MSEC);
+	spinner_run_under(spinner_spawn(untimed), timed, SEC);
+	CHECK_NEAR("throttle ns", throttle_ns(untimed),
+		   cgroup_throttled_ns(timed), 2);
 	CHECK_EXACT("drops", dropped("throttle_table_full"), 0);
 
-	for (int i = 300; i < 520; i++)
-		cgroup_create(format("slice/%d", i));
-	cgroup_limit("slice", 10 * MSEC, 50 * MSEC);
-	spinner_run(spinner, 200 * MSEC);
-	CHECK_AT_LEAST("drops past the bound", dropped("throttle_table_full"),
-		       1);
+	cgroup_limit(untimed, 10 * MSEC, 50 * MSEC);
+	spinner_run_under(spinner_spawn(untimed), untimed, SEC);
+	CHECK_AT_LEAST("drops one level further down",
+		       dropped("throttle_table_full"), 10);
 }
 
 /* All who run this wake at the same moment, so all but one must wait. */

@@ -22,8 +22,8 @@ TEST_F(limits, ten_thousand_cgroups)
 	uint64_t bytes;
 
 	module_reload("retain_seconds=2");
-	/* The parent's row for retired samples is there to stay. */
-	cgroup_create("cgroups");
+	/* The storm's own totals, and its parent's retired ones, are there to stay. */
+	nap_in("cgroups");
 	window_open();
 	bytes = module_bytes("cgroups");
 	nap_in("first");
@@ -64,7 +64,7 @@ static uint64_t tasks_used(void)
 	return used;
 }
 
-/* A table that has room for them all turns none away, and gets it all back. */
+/* The table grows in time to turn none away, and gets it all back. */
 TEST_F(limits, twenty_thousand_threads)
 {
 	const char *threads_max = "/proc/sys/kernel/threads-max";
@@ -73,7 +73,7 @@ TEST_F(limits, twenty_thousand_threads)
 	pthread_attr_t small;
 	uint64_t used;
 
-	module_reload("max_tasks=32768");
+	module_reload("");
 	MUST(threads);
 	MUST(sandbox_override(threads_max, "60000", file_read(threads_max)));
 	MUST(!shell(format("prlimit --nproc=60000 --pid %d", getpid()),

@@ -53,15 +53,6 @@ int unload_now(void)
 	return syscall(SYS_delete_module, "lockstat", O_NONBLOCK) ? errno : 0;
 }
 
-uint64_t module_bytes(const char *name)
-{
-	const char *key = format("memory name=%s bytes=", name);
-	const char *line = strstr(file_read(HEALTH), key);
-
-	MUST(line);
-	return strtoull(line + strlen(key), NULL, 10);
-}
-
 static void require_no_wild_sample(const struct snapshot *snapshot)
 {
 	const uint64_t age =

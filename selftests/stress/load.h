@@ -5,8 +5,6 @@
 
 #include "../kselftest/lib/snapshot.h"
 
-#define HEALTH "/sys/kernel/debug/lockstat/health"
-
 /* STRESS_PERCENT of @full, and at least 1. */
 uint64_t scaled(uint64_t full);
 
@@ -14,9 +12,6 @@ uint64_t scaled(uint64_t full);
 void load_prepare(void);
 int load_now(const char *parameters);
 int unload_now(void);
-
-/* The bytes of one of the health file's "memory" lines. */
-uint64_t module_bytes(const char *name);
 
 /*
  * Dies if a sample is longer than the module has been loaded, or if the host's

@@ -70,6 +70,12 @@ uint64_t cgroup_id(const char *name)
 	return status.st_ino;
 }
 
+void cgroup_delegate(const char *name)
+{
+	cgroup_create(name);
+	cgroup_write(name, "cgroup.subtree_control", "+cpu");
+}
+
 void cgroup_limit(const char *name, uint64_t quota_ns, uint64_t period_ns)
 {
 	cgroup_create(name);
@@ -108,8 +114,7 @@ void cgroup_setup(void)
 	if (!root_delegates_cpu())
 		MUST(sandbox_override(CGROUP_MOUNT "/cgroup.subtree_control",
 				      "+cpu", "-cpu"));
-	cgroup_create("");
-	cgroup_write("", "cgroup.subtree_control", "+cpu");
+	cgroup_delegate("");
 }
 
 static void kill_members(int dir)

@@ -23,6 +23,8 @@ void cgroup_write(const char *name, const char *file, const char *text);
 void cgroup_move(const char *name, pid_t pid);
 uint64_t cgroup_id(const char *name);
 
+/* Creates the cgroup, and enables the cpu controller for its children. */
+void cgroup_delegate(const char *name);
 /* Creates the cgroup and gives it a quota. */
 void cgroup_limit(const char *name, uint64_t quota_ns, uint64_t period_ns);
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cgroup.h"
@@ -93,6 +94,8 @@ void sandbox_init(void)
 {
 	if (geteuid())
 		die("these tests need root");
+	/* Cleaning up takes two descriptors for each level of cgroups. */
+	MUST(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4096, 4096 }));
 	saved = shared_alloc(sizeof(*saved));
 	save_parameters();
 	/* A worker that had to read its code from disk would sleep for it. */

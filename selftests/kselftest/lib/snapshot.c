@@ -272,6 +272,15 @@ uint64_t snapshot_drops(const struct snapshot *snapshot, const char *reason)
 			       "count");
 }
 
+uint64_t module_bytes(const char *name)
+{
+	const char *key = format("memory name=%s bytes=", name);
+	const char *line = strstr(file_read(HEALTH), key);
+
+	MUST(line);
+	return strtoull(line + strlen(key), NULL, 10);
+}
+
 const char *metric_unavailable(const char *metric)
 {
 	struct snapshot *snapshot = snapshot_take();
@@ -306,6 +315,14 @@ uint64_t row_number(const struct row *row, const char *line, const char *key)
 	if (!at || (row->next && at > row->next->text))
 		return 0;
 	return number_of(at + 1, key);
+}
+
+uint64_t row_folded(const struct row *row)
+{
+	return memmem(row->text, (size_t)line_length(row->text),
+		      " folded=", 8) ?
+		       number_of(row->text, "folded") :
+		       0;
 }
 
 uint64_t row_count(const struct row *row, enum lockstat_metric metric)

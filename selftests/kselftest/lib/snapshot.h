@@ -12,6 +12,8 @@
 
 #include "../../../uapi/lockstat.h"
 
+#define HEALTH "/sys/kernel/debug/lockstat/health"
+
 enum row_type {
 	ROW_CGROUP,
 	ROW_RETIRED,
@@ -63,6 +65,9 @@ uint64_t snapshot_number(const struct snapshot *snapshot, const char *line,
 			 const char *key);
 uint64_t snapshot_drops(const struct snapshot *snapshot, const char *reason);
 
+/* The bytes of one of the health file's "memory" lines. */
+uint64_t module_bytes(const char *name);
+
 /* Why the kernel cannot provide @metric, or NULL if it can. */
 const char *metric_unavailable(const char *metric);
 
@@ -72,6 +77,9 @@ const struct row *snapshot_row(const struct snapshot *snapshot,
 
 /* Like snapshot_number(), among a row's lines. 0 if there is no such line. */
 uint64_t row_number(const struct row *row, const char *line, const char *key);
+
+/* How many cgroups without a row count in this one. */
+uint64_t row_folded(const struct row *row);
 
 /* The samples of a row, which may be NULL, and those of a whole subtree. */
 uint64_t row_count(const struct row *row, enum lockstat_metric metric);

@@ -55,6 +55,13 @@
 			SKIP(return, "needs %d CPUs", count);                  \
 	} while (0)
 
+/* The debug kernel's checkers multiply the size of each thread and cgroup. */
+#define NEED_ROOM_FOR_THOUSANDS()                                              \
+	do {                                                                   \
+		if (!access("/sys/kernel/debug/kmemleak", F_OK))               \
+			SKIP(return, "needs more memory on this kernel");      \
+	} while (0)
+
 #define NEED_METRIC(metric)                                                    \
 	do {                                                                   \
 		const char *why_ = metric_unavailable(metric);                 \

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Rows' paths. A row keeps only its own name, so that it costs the same however
+ * deep it lies. The kernel's helpers will not do: they take time quadratic in
+ * the depth, with interrupts off.
+ */
+#include "paths.h"
+
+#include <linux/slab.h>
+
+#include "compat.h"
+#include "rows.h"
+
+#define LONGEST_PATH (LOCKSTAT_PATH_MAX - 1)
+
+/* @parent is NULL for the root, whose name is empty. */
+int lockstat_name_init(struct lockstat_name *name,
+		       const struct lockstat_name *parent, struct cgroup *cgrp)
+{
+	const char *own = lockstat_cgroup_name(cgrp);
+	size_t whole = parent ? 1 + strlen(own) : 0, len, i;
+	char *text;
+
+	*name = parent ? *parent : (struct lockstat_name){};
+	len = min_t(size_t, whole, LONGEST_PATH - name->end);
+	text = kmalloc(len + 1, GFP_KERNEL);
+	if (!text)
+		return -ENOMEM;
+	snprintf(text, len + 1, "/%s", own);
+
+	name->text = text;
+	name->cut = len < whole;
+	name->end += len;
+	for (i = 0; i < len; i++)
+		name->escaped_end += lockstat_is_plain(text[i]) ? 1 : 3;
+	return 0;
+}
+
+static void join_names(const struct lockstat_row *row, char *path)
+{
+	size_t end = row->name.end;
+
+	path[end] = '\0';
+	for (; end; row = row->parent) {
+		const size_t len = strlen(row->name.text);
+
+		end -= len;
+		memcpy(path + end, row->name.text, len);
+	}
+}
+
+/* Makes @row's path independent of its ancestors. It must have no children. */
+int lockstat_name_make_whole(struct lockstat_row *row)
+{
+	char *text = kmalloc(row->name.end + 1, GFP_KERNEL);
+
+	if (!text)
+		return -ENOMEM;
+	join_names(row, text);
+	kfree(row->name.text);
+	row->name.text = text;
+	return 0;
+}
+
+/* @path has room for LOCKSTAT_PATH_MAX bytes. */
+void lockstat_row_path(const struct lockstat_row *row, char *path)
+{
+	char mark[sizeof("...#18446744073709551615")];
+	size_t len;
+
+	join_names(row, path);
+	if (!row->name.end) {
+		strscpy(path, "/", LOCKSTAT_PATH_MAX);
+	} else if (row->name.cut) {
+		len = scnprintf(mark, sizeof(mark), "...#%llu", row->id);
+		memcpy(path + LONGEST_PATH - len, mark, len);
+	}
+}
