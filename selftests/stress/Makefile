@@ -12,7 +12,7 @@ override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-isystem $(KSELFTEST_DIR)
 WARNINGS := -Wall -Wextra -Wno-unused-parameter
 
-PROGRAMS := $(O)/weather $(O)/limits $(O)/faults $(O)/bystanders
+PROGRAMS := $(O)/weather $(O)/limits $(O)/excess $(O)/faults $(O)/bystanders
 SHARED := $(wildcard ../kselftest/lib/*.c) load.c storms.c
 OBJECTS := $(addprefix $(O)/,$(notdir $(SHARED:.c=.o)))
 HEADERS := $(wildcard *.h ../kselftest/lib/*.h ../../uapi/*.h)
