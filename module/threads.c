@@ -10,6 +10,7 @@
 
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -25,6 +26,17 @@
 #define RAM_PER_CHAIN (16UL * 1024)
 /* Four times the mean length with every pid in use. */
 #define MAX_CHAIN_LENGTH 32
+
+/* A power of two, so that kmalloc() aligns the entries to cache lines. */
+#define BATCH_SIZE SZ_4K
+
+/* Entries are never freed singly, so they are not allocated singly. */
+struct batch {
+	struct batch *next;
+	struct lockstat_thread entries[];
+};
+
+#define BATCH_ENTRIES ((BATCH_SIZE - sizeof(struct batch)) / sizeof(struct lockstat_thread))
 
 /**
  * struct stripe - The writers' side of some of the chains
@@ -54,7 +66,10 @@ static bool overflowed __read_mostly;
 static struct stripe stripes[MAX_STRIPES];
 static unsigned int nr_stripes __read_mostly;
 static unsigned int stripe_limit __read_mostly;
-static struct kmem_cache *entry_cache;
+
+/* Only the chore adds to these, once the module is loaded. */
+static struct batch *batches;
+static unsigned int nr_batches;
 static struct lockstat_chore grow_chore;
 
 static size_t home_of(const struct task_struct *p)
@@ -168,14 +183,21 @@ void lockstat_thread_forget(struct lockstat_thread *t)
 static int grow_stripe(struct stripe *stripe, unsigned int nr_free)
 {
 	while (READ_ONCE(stripe->nr_free) < nr_free && stripe->nr_made < stripe_limit) {
-		struct lockstat_thread *t = kmem_cache_zalloc(entry_cache, GFP_KERNEL);
+		const unsigned int nr = min_t(unsigned int, BATCH_ENTRIES,
+					      stripe_limit - stripe->nr_made);
+		struct batch *batch = kzalloc(BATCH_SIZE, GFP_KERNEL);
+		unsigned int i;
 
-		if (!t)
+		if (!batch)
 			return -ENOMEM;
+		batch->next = batches;
+		batches = batch;
+		WRITE_ONCE(nr_batches, nr_batches + 1);
 
 		raw_spin_lock_irq(&stripe->lock);
-		add_free(stripe, t);
-		WRITE_ONCE(stripe->nr_made, stripe->nr_made + 1);
+		for (i = 0; i < nr; i++)
+			add_free(stripe, &batch->entries[i]);
+		WRITE_ONCE(stripe->nr_made, stripe->nr_made + nr);
 		raw_spin_unlock_irq(&stripe->lock);
 		cond_resched();
 	}
@@ -202,22 +224,13 @@ bool lockstat_threads_overflowed(void)
 	return READ_ONCE(overflowed);
 }
 
-static unsigned int nr_entries(void)
-{
-	unsigned int i, nr = 0;
-
-	for (i = 0; i < nr_stripes; i++)
-		nr += READ_ONCE(stripes[i].nr_made);
-	return nr;
-}
-
 unsigned int lockstat_threads_used(void)
 {
-	int used = nr_entries();
 	unsigned int i;
+	int used = 0;
 
 	for (i = 0; i < nr_stripes; i++)
-		used -= READ_ONCE(stripes[i].nr_free);
+		used += READ_ONCE(stripes[i].nr_made) - READ_ONCE(stripes[i].nr_free);
 	return max(used, 0);
 }
 
@@ -229,7 +242,7 @@ unsigned int lockstat_threads_limit(void)
 size_t lockstat_threads_bytes(void)
 {
 	return nr_chains * sizeof(*lockstat_thread_chains) +
-	       nr_entries() * sizeof(struct lockstat_thread);
+	       (size_t)READ_ONCE(nr_batches) * BATCH_SIZE;
 }
 
 static void count_task(struct task_struct *p, void *nr)
@@ -268,8 +281,7 @@ int lockstat_threads_init(void)
 
 	/* Those that sleep now may all be woken at once. */
 	lockstat_tasks_visit(count_task, &nr_tasks);
-	entry_cache = KMEM_CACHE(lockstat_thread, SLAB_HWCACHE_ALIGN);
-	if (!entry_cache || grow_table(SPARE_ENTRIES + nr_tasks * 5 / 4 / nr_stripes)) {
+	if (grow_table(SPARE_ENTRIES + nr_tasks * 5 / 4 / nr_stripes)) {
 		lockstat_threads_exit();
 		return -ENOMEM;
 	}
@@ -278,24 +290,14 @@ int lockstat_threads_init(void)
 
 void lockstat_threads_exit(void)
 {
-	struct lockstat_thread *t, *next;
-	struct hlist_nulls_node *node;
-	size_t i;
-
 	lockstat_chore_cancel(&grow_chore);
 
-	for (i = 0; i < nr_chains; i++) {
-		hlist_nulls_for_each_entry(t, node, &lockstat_thread_chains[i], by_task)
-			add_free(stripe_of(i), t);
-		if (i % 1024 == 0)
-			cond_resched();
+	while (batches) {
+		struct batch *next = batches->next;
+
+		kfree(batches);
+		batches = next;
+		cond_resched();
 	}
-	for (i = 0; i < nr_stripes; i++) {
-		list_for_each_entry_safe(t, next, &stripes[i].free, free) {
-			kmem_cache_free(entry_cache, t);
-			cond_resched();
-		}
-	}
-	kmem_cache_destroy(entry_cache);
 	vfree(lockstat_thread_chains);
 }
