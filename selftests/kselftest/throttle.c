@@ -151,7 +151,7 @@ TEST_F(throttle, nested_limits)
 		    lost + lost / 50);
 }
 
-/* From 6.18 on, a quota holds only the threads that have run since it ran out. */
+/* From 6.18 on, a thread must run to be held, and so a wait has one episode. */
 static bool throttles_whole_groups(void)
 {
 	struct utsname name;
@@ -170,6 +170,8 @@ TEST_F(throttle, long_waits_under_nested_limits)
 	pid_t light;
 
 	NEED_METRIC("throttle");
+	if (!throttles_whole_groups())
+		SKIP(return, "this kernel throttles each thread by itself");
 	cgroup_limit("outer", 16 * MSEC, 29 * MSEC);
 	cgroup_delegate("outer");
 	cgroup_limit("outer/inner", 9 * MSEC, 41 * MSEC);
@@ -193,9 +195,8 @@ TEST_F(throttle, long_waits_under_nested_limits)
 			    cgroup_throttled_ns("outer/inner"));
 	CHECK_RANGE("the light one's waits",
 		    booked_switches("outer/inner/light"), 1, 30);
-	CHECK_RANGE("its throttle ns", throttle_ns("outer/inner/light"),
-		    throttles_whole_groups() ? truth * 98 / 100 : 0,
-		    truth * 102 / 100);
+	CHECK_NEAR("its throttle ns", throttle_ns("outer/inner/light"), truth,
+		   2);
 }
 
 /* Limits are timed down to a depth. The episodes of deeper ones are counted. */
