@@ -83,14 +83,15 @@ int tenant_make_chain(const char *parent, unsigned int depth)
 
 	cgroup_create(parent);
 	dir = open(cgroup_file(parent, ""), O_RDONLY | O_DIRECTORY);
+	MUST(dir >= 0);
 	while (depth--) {
 		const int above = dir;
 
 		MUST(!mkdirat(above, "d", 0755));
 		dir = openat(above, "d", O_RDONLY | O_DIRECTORY);
+		MUST(dir >= 0);
 		close(above);
 	}
-	MUST(dir >= 0);
 	return dir;
 }
 
