@@ -164,6 +164,31 @@ TEST_F(tenants, used_cgroups)
 	snapshot_free(seen);
 }
 
+/* Whether @command's output has @words, followed by the tenant's path. */
+static bool names_tenant(const char *command, const char *words)
+{
+	return !status_of(format("%s 2>&1 | grep '%s %s[^/]'", command, words,
+				 cgroup_path("tenant")));
+}
+
+/* Its ancestor's figures are not its own, and the reader must not offer them. */
+TEST_F(tenants, asking_for_a_folded_cgroup)
+{
+	pid_t pid;
+
+	module_reload("max_cgroups=64");
+	tenant_make_used("tenant", 200);
+	pid = worker_spawn("tenant/199", 0, FAIR, spin_forever, NULL);
+	worker_start(pid);
+
+	EXPECT_TRUE(names_tenant(format("lockstat diagnose --pid %d", pid),
+				 "folded into"));
+	EXPECT_TRUE(names_tenant(format("lockstat --cgroup %s",
+					cgroup_path("tenant/199")),
+				 "folded into"));
+	EXPECT_TRUE(names_tenant("lockstat doctor --json", "of them under"));
+}
+
 TEST_F(tenants, sleeping_threads)
 {
 	struct snapshot *seen;
