@@ -26,6 +26,10 @@ function budget(what, figure, unit, limit) {
 	       verdict(figure <= limit)
 }
 
+function for_each_cgroup(figure) {
+	return (value[figure, most] - value[figure, least]) / (most - least)
+}
+
 { value[$1, $2] = $3 }
 
 END {
@@ -43,6 +47,7 @@ END {
 		printf "%9d", size[s]
 	print ""
 	row("memory", "the module's memory, MiB", 1024)
+	row("empty-memory", "before a thread ran in them, MiB", 1024)
 	row("snapshot-bytes", "a snapshot, KiB", 1024)
 	row("snapshot", "a snapshot, million instructions", 1000)
 	row("report", "a report, million instructions", 1000)
@@ -53,10 +58,12 @@ END {
 	row("host-export-memory", "a saved node's export, host MiB", 1024)
 
 	print ""
-	budget("the module's memory for each cgroup",
-	       (value["memory", most] - value["memory", least]) / (most - least), "KiB", 40)
+	budget("the module's memory for each cgroup", for_each_cgroup("memory"), "KiB", 40)
+	budget("the module's memory for each empty cgroup", for_each_cgroup("empty-memory"),
+	       "KiB", 1)
 	budget("the module's memory for each possible CPU",
-	       (value["wide-memory", least] - value["memory", least]) / more_cpus, "KiB", 256)
+	       (value["wide-empty-memory", least] - value["empty-memory", least]) / more_cpus,
+	       "KiB", 256)
 	budget("an export of 1,000 containers on the host", value["host-export", 1000] / 1000,
 	       "ms", 100)
 	budget("an export of 1,000 containers on the host",
