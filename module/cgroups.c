@@ -42,6 +42,8 @@ static DEFINE_MUTEX(tidy_lock);
 static unsigned long nr_settles; /* begun; written under tidy_lock */
 
 static struct lockstat_chore review_chore;
+static void review_workfn(struct work_struct *work);
+static DECLARE_DELAYED_WORK(review_after_rest, review_workfn);
 static void tidy_workfn(struct work_struct *work);
 static DECLARE_DELAYED_WORK(tidy_work, tidy_workfn);
 
@@ -230,7 +232,7 @@ static void review_workfn(struct work_struct *work)
 	if (slots_run_short())
 		mod_delayed_work(lockstat_wq, &tidy_work, 0);
 	else if (lockstat_shares_full() && rest_ns > 0)
-		mod_delayed_work(lockstat_wq, &tidy_work, nsecs_to_jiffies(rest_ns) + 1);
+		queue_delayed_work(lockstat_wq, &review_after_rest, nsecs_to_jiffies(rest_ns) + 1);
 	else if (lockstat_shares_full())
 		lockstat_cgroups_review();
 	mutex_unlock(&lockstat_rows_lock);
@@ -377,6 +379,7 @@ void lockstat_cgroups_exit(void)
 	mutex_unlock(&lockstat_rows_lock);
 
 	lockstat_chore_cancel(&review_chore);
+	cancel_delayed_work_sync(&review_after_rest);
 	cancel_delayed_work_sync(&tidy_work);
 
 	mutex_lock(&lockstat_rows_lock);

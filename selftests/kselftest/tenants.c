@@ -189,6 +189,36 @@ TEST_F(tenants, asking_for_a_folded_cgroup)
 	EXPECT_TRUE(names_tenant("lockstat doctor --json", "of them under"));
 }
 
+static void churn_forever(void *unused)
+{
+	for (;;) {
+		cgroup_create("tenant/brief");
+		cgroup_remove("tenant/brief");
+		sleep_ns(200 * USEC);
+	}
+}
+
+static uint64_t nr_dying_in(const char *cgroup)
+{
+	return keyed_number(file_read(cgroup_file(cgroup, "cgroup.stat")),
+			    "nr_dying_descendants");
+}
+
+/* Each removal has a folded cgroup ask for a row. Nobody takes a snapshot. */
+TEST_F(tenants, churn_pins_no_cgroup)
+{
+	module_reload("max_cgroups=64");
+	cgroup_delegate("slice");
+	nap_in("slice/service");
+	tenant_make_used("tenant", 200);
+	sleep_ns(3 * SEC);
+	worker_start(worker_spawn("tenant/199", 0, FAIR, churn_forever, NULL));
+	sleep_ns(2 * SEC);
+
+	cgroup_remove("slice/service");
+	EXPECT_TRUE(EVENTUALLY(!nr_dying_in("slice")));
+}
+
 TEST_F(tenants, sleeping_threads)
 {
 	struct snapshot *seen;
