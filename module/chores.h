@@ -2,7 +2,9 @@
 #ifndef _LOCKSTAT_CHORES_H
 #define _LOCKSTAT_CHORES_H
 
+#include <linux/cpumask.h>
 #include <linux/irq_work.h>
+#include <linux/smp.h>
 #include <linux/workqueue.h>
 
 #define LOCKSTAT_RESERVE 64
@@ -30,9 +32,14 @@ void *lockstat_reserve_take(struct lockstat_reserve *reserve);
 int lockstat_reserve_fill(struct lockstat_reserve *reserve,
 			  void *(*make)(void));
 
+/*
+ * 5.10 unthrottles a dying CPU's groups after its last irq_work has run. One
+ * queued then would stay pending, and hold up both the chore and our unloading.
+ */
 static inline void lockstat_chore_ask(struct lockstat_chore *chore)
 {
-	irq_work_queue(&chore->ask);
+	if (cpu_online(raw_smp_processor_id()))
+		irq_work_queue(&chore->ask);
 }
 
 #endif /* _LOCKSTAT_CHORES_H */
