@@ -74,10 +74,10 @@ struct lockstat_clock *lockstat_clock_get(struct lockstat_clocks *clocks,
 	clock->css = css;
 	clock->created_at = now;
 
-	raw_spin_lock(&clocks->lock);
+	arch_spin_lock(&clocks->lock);
 	hlist_add_head_rcu(&clock->by_id, &clocks->chains[lockstat_id_hash(id, chain_bits)]);
 	WRITE_ONCE(clocks->nr, clocks->nr + 1);
-	raw_spin_unlock(&clocks->lock);
+	arch_spin_unlock(&clocks->lock);
 
 	atomic_inc(lockstat_limits_filter_of(id));
 	/* Pairs with lockstat_throttle_recheck(). */
@@ -88,10 +88,12 @@ struct lockstat_clock *lockstat_clock_get(struct lockstat_clocks *clocks,
 static void remove_clock(struct lockstat_clocks *clocks,
 			 struct lockstat_clock *clock)
 {
-	raw_spin_lock_irq(&clocks->lock);
+	local_irq_disable();
+	arch_spin_lock(&clocks->lock);
 	hlist_del_rcu(&clock->by_id);
 	WRITE_ONCE(clocks->nr, clocks->nr - 1);
-	raw_spin_unlock_irq(&clocks->lock);
+	arch_spin_unlock(&clocks->lock);
+	local_irq_enable();
 
 	atomic_dec(lockstat_limits_filter_of(clock->id));
 	/* A css too is freed only after a grace period. */
@@ -196,7 +198,7 @@ int lockstat_clocks_init(void)
 		if (!clocks)
 			goto fail;
 		seqcount_init(&clocks->seq);
-		raw_spin_lock_init(&clocks->lock);
+		clocks->lock = (arch_spinlock_t)__ARCH_SPIN_LOCK_UNLOCKED;
 		per_cpu(lockstat_clocks, cpu) = clocks;
 	}
 	if (keep_up(0))

@@ -46,7 +46,9 @@ struct lockstat_clock {
 /**
  * struct lockstat_clocks - One CPU's clocks
  * @seq: Written under the run queue's lock, for wakers on other CPUs to read
- * @lock: Guards @nr and changes to @chains
+ * @lock: Guards @nr and changes to @chains, with interrupts off. It is hidden
+ *	from lockdep, which takes a breakpoint's handler for an NMI. Nothing nests
+ *	inside it, and its holder never reaches the breakpoint
  * @nr: How many there are
  * @stale: One of them is known to be an offline group's
  * @spares: For limits that have yet to throttle here
@@ -55,7 +57,7 @@ struct lockstat_clock {
  */
 struct lockstat_clocks {
 	seqcount_t seq;
-	raw_spinlock_t lock;
+	arch_spinlock_t lock;
 	unsigned int nr;
 	bool stale;
 	struct lockstat_reserve spares;

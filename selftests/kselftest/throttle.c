@@ -387,4 +387,29 @@ TEST_F(throttle, load_while_throttled)
 	check_not_throttled(_metadata, spinner, "app");
 }
 
+/*
+ * Without ftrace or a jump, an x86 kprobe is a breakpoint, and its handler
+ * counts as an NMI. Lockdep objects if that takes a lock that a worker takes too.
+ */
+TEST_F(throttle, probe_as_a_breakpoint)
+{
+	const char *optimize = "/proc/sys/debug/kprobes-optimization";
+	uint64_t lost;
+
+	NEED_METRIC("throttle");
+	if (!access(optimize, F_OK))
+		MUST(sandbox_override(optimize, "0", file_read(optimize)));
+
+	cgroup_limit("first", 5 * MSEC, 50 * MSEC);
+	spinner_run_under(spinner_spawn("first"), "first", 200 * MSEC);
+	/* Its clock is swept away once the group is offline. */
+	cgroup_write("", "cgroup.subtree_control", "-cpu");
+	sleep_ns(6 * SEC);
+	cgroup_delegate("");
+
+	cgroup_limit("app", 5 * MSEC, 50 * MSEC);
+	lost = spinner_run_under(spinner_spawn("app"), "app", 2 * SEC);
+	CHECK_NEAR("throttle ns", throttle_ns("app"), lost, 2);
+}
+
 SANDBOX_MAIN
