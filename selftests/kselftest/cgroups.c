@@ -258,12 +258,6 @@ TEST_F(cgroups, burst_and_reload)
 	}
 }
 
-static uint64_t nr_dying(void)
-{
-	return keyed_number(file_read(cgroup_file("", "cgroup.stat")),
-			    "nr_dying_descendants");
-}
-
 /* A retained row holds no reference that keeps its cgroup dying. */
 TEST_F(reloaded, none_is_pinned)
 {
@@ -272,8 +266,8 @@ TEST_F(reloaded, none_is_pinned)
 		nap_in(format("job%d", i));
 		cgroup_remove(format("job%d", i));
 	}
-	EXPECT_TRUE(EVENTUALLY(!nr_dying()));
-	CHECK_EXACT("dying cgroups", nr_dying(), 0);
+	EXPECT_TRUE(EVENTUALLY(!cgroup_nr_dying("")));
+	CHECK_EXACT("dying cgroups", cgroup_nr_dying(""), 0);
 	CHECK_EXACT("samples retained", naps(ROW_CGROUP, "job9"), NAPS);
 }
 

@@ -198,12 +198,6 @@ static void churn_forever(void *unused)
 	}
 }
 
-static uint64_t nr_dying_in(const char *cgroup)
-{
-	return keyed_number(file_read(cgroup_file(cgroup, "cgroup.stat")),
-			    "nr_dying_descendants");
-}
-
 /* Each removal has a folded cgroup ask for a row. Nobody takes a snapshot. */
 TEST_F(tenants, churn_pins_no_cgroup)
 {
@@ -216,7 +210,7 @@ TEST_F(tenants, churn_pins_no_cgroup)
 	sleep_ns(2 * SEC);
 
 	cgroup_remove("slice/service");
-	EXPECT_TRUE(EVENTUALLY(!nr_dying_in("slice")));
+	EXPECT_TRUE(EVENTUALLY(!cgroup_nr_dying("slice")));
 }
 
 TEST_F(tenants, sleeping_threads)

@@ -10,12 +10,6 @@
 
 RELOADING_SANDBOX(limits);
 
-static uint64_t nr_dying(void)
-{
-	return keyed_number(file_read(cgroup_file("", "cgroup.stat")),
-			    "nr_dying_descendants");
-}
-
 /* Removed cgroups leave nothing behind once their time is up. */
 TEST_F(limits, ten_thousand_cgroups)
 {
@@ -39,9 +33,9 @@ TEST_F(limits, ten_thousand_cgroups)
 		sleep_ns(200 * MSEC);
 	storms_stop();
 
-	EXPECT_TRUE(
-		EVENTUALLY(!nr_dying() && module_bytes("cgroups") == bytes));
-	CHECK_EXACT("dying cgroups", nr_dying(), 0);
+	EXPECT_TRUE(EVENTUALLY(!cgroup_nr_dying("") &&
+			       module_bytes("cgroups") == bytes));
+	CHECK_EXACT("dying cgroups", cgroup_nr_dying(""), 0);
 	CHECK_EXACT("bytes", module_bytes("cgroups"), bytes);
 }
 

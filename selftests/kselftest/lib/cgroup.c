@@ -100,6 +100,12 @@ uint64_t cgroup_usage_ns(const char *name)
 	return cpu_stat_ns(name, "usage_usec");
 }
 
+uint64_t cgroup_nr_dying(const char *name)
+{
+	return keyed_number(file_read(cgroup_file(name, "cgroup.stat")),
+			    "nr_dying_descendants");
+}
+
 static bool root_delegates_cpu(void)
 {
 	const char *enabled = file_read(CGROUP_MOUNT "/cgroup.subtree_control");

@@ -31,6 +31,8 @@ void cgroup_limit(const char *name, uint64_t quota_ns, uint64_t period_ns);
 /* From cpu.stat. */
 uint64_t cgroup_throttled_ns(const char *name);
 uint64_t cgroup_usage_ns(const char *name);
+/* From cgroup.stat: descendants that are removed, but not yet freed. */
+uint64_t cgroup_nr_dying(const char *name);
 
 void cgroup_setup(void);
 /* Kills and removes all that any test has left. */
