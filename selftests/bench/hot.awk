@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-# Turn lines of "TOOL CASE COST" into a table, and compare it with the targets.
+# Turn the figures that "hot" leaves into a table, and compare it with the targets.
+#
+#   machine RELEASE UNIT
+#   cost TOOL CASE COST
+#   unknown CASE SHARE-OF-BLAME
 
 function added(tool, name,    difference) {
 	difference = cost[tool, name] - cost["bare", name]
@@ -21,17 +25,21 @@ function compare(name, rival, target,    ratio) {
 	       verdict(ratio <= target, sprintf("%.2f", target))
 }
 
-{ cost[$1, $2] = $3 }
+$1 == "machine" { release = $2; unit = $3 }
+$1 == "unknown" { unknown[$2] = $3 }
+
+$1 == "cost" {
+	if (!($2 in measured))
+		tool_names[measured[$2] = ++nr_tools] = $2
+	if (!($3 in shown))
+		case_names[shown[$3] = ++nr_cases] = $3
+	cost[$2, $3] = $4
+}
 
 END {
-	nr_cases = split(cases, case_names)
-	nr_tools = split("bare " tools, tool_names)
-
-	printf "%-18s", ""
-	for (c = 1; c <= nr_cases; c++) {
+	printf "\nLinux %s, %s per operation\n\n%-18s", release, unit, ""
+	for (c = 1; c <= nr_cases; c++)
 		printf "%9s", case_names[c]
-		shown[case_names[c]] = 1
-	}
 	print ""
 	for (t = 1; t <= nr_tools; t++) {
 		printf "%-18s", tool_names[t]
@@ -43,22 +51,22 @@ END {
 		print ""
 	}
 
-	if (!(("lockstat", "futex") in cost))
+	if (!("lockstat" in measured))
 		exit
 	print ""
 	if ("syscall" in shown)
 		printf "%-8s lockstat adds %.0f%s\n", "syscall",
 		       added("lockstat", "syscall"),
 		       verdict(added("lockstat", "syscall") <= 0, 0)
-	compare("switch", "runqlat", 0.20)
-	compare("cross", "runqlat", 0.25)
-	compare("futex", "runqlat+futexctn", 0.08)
-	if ("cross" in shown && "crowd" in shown) {
-		ratio = added("lockstat", "crowd") / added("lockstat", "cross")
-		printf "%-8s lockstat adds %.3f of what it adds to cross%s\n", "crowd",
-		       ratio, verdict(ratio <= 1.25, "1.25")
-	}
+	compare("switch", "runqlat", 0.15)
+	compare("cross", "runqlat", 0.16)
+	compare("futex", "runqlat+futexctn", 0.07)
+	compare("crowd", "runqlat", 0.30)
+	compare("shuffled", "runqlat", 0.30)
+	compare("queue", "runqlat", 0.40)
+	compare("quota", "runqlat", 0.40)
+	compare("migrate", "runqlat", 0.40)
 	if ("queue" in shown)
 		printf "%-8s %.1f%% of the blame is unknown\n", "queue",
-		       100 * cost["unknown", "queue"]
+		       100 * unknown["queue"]
 }

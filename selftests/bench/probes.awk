@@ -14,6 +14,7 @@ $1 == "case" {
 }
 
 $1 == "probe" && $2 == "on_sched_waking" { wakeups[nr_cases] = $3 }
+$1 == "probe" && $2 == "on_sched_switch" { switches[nr_cases] = $3 }
 $1 == "probe" && $3 { longest["longest " $2] = count[nr_cases, "longest " $2] = $4 }
 $1 == "total" { count[nr_cases, $2] = $3 }
 
@@ -42,4 +43,12 @@ END {
 	row("atomic instructions", "atomics", ".2f")
 	for (key in longest)
 		row(key, key, ".0f")
+
+	for (c = 1; c <= nr_cases; c++) {
+		if (names[c] != "queue")
+			continue
+		atomics = count[c, "atomics"] / switches[c]
+		printf "\nqueue    %.3f atomic instructions a switch (target 1: %s)\n",
+		       atomics, atomics <= 1 ? "met" : "MISSED"
+	}
 }

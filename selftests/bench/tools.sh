@@ -24,7 +24,7 @@ GROUP=$CGROUPS$GROUP_PATH
 # Under -icount shift=0 a nanosecond is an instruction, and there is no noise.
 # shellcheck disable=SC2034 # for the scripts that source this one
 case ${PROFILE:-} in
-icount0) UNIT=instructions ;;
+icount0 | icount0x2) UNIT=instructions ;;
 *) UNIT=nanoseconds ;;
 esac
 

@@ -40,6 +40,7 @@ describe_machine() {
 	case $1 in
 	icount) MACHINE=(-accel tcg -icount "shift=$shift,sleep=off") settle=10 ;;
 	icount0) MACHINE=(-accel tcg -icount 'shift=0,sleep=off') settle=10 ;;
+	icount0x2) MACHINE=(-accel tcg -icount 'shift=0,sleep=off' -smp 2) settle=10 ;;
 	wide) MACHINE=(-accel 'tcg,thread=multi' -smp 64) options+=' maxcpus=1' ;;
 	smp) MACHINE=(-accel 'tcg,thread=multi' -smp 4) ;;
 	metal) MACHINE=(-accel 'tcg,thread=multi' -smp 4) cpu+=,-hypervisor ;;
@@ -47,7 +48,7 @@ describe_machine() {
 		MACHINE=(-accel 'tcg,thread=multi' -smp 4)
 		options="${options/tsc=reliable/tsc=unstable} preempt=full"
 		;;
-	*) die "no profile is named '$1'; PROFILE can be icount, icount0, wide, smp, metal or rough" ;;
+	*) die "no profile is named '$1'; PROFILE can be icount, icount0, icount0x2, wide, smp, metal or rough" ;;
 	esac
 
 	if [[ $KERNEL == arm64 ]]; then

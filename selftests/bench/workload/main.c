@@ -7,7 +7,7 @@
  *
  * The threads share a CPU under a policy where a wakeup does not preempt. So
  * each operation is exactly one wakeup, one sleep and one switch, and no time
- * passes outside them.
+ * passes outside them. The remote cases and "migrate" use a second CPU.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -41,10 +41,13 @@ static const struct bench_case {
 	{ "crowd", case_crowd, true },
 	{ "shuffled", case_shuffled, true },
 	{ "queue", case_queue, true },
+	{ "quota", case_quota, true },
+	{ "migrate", case_migrate, true },
 };
 
 static const char *top_cgroup;
 static long operations; /* in a round */
+static cpu_set_t given_cpus;
 
 static uint64_t now_ns(void)
 {
@@ -87,6 +90,34 @@ double measure(void (*trip)(void), long operations_in_trip)
 	return (double)elapsed[median] / (double)operations;
 }
 
+long parse_count(const char *text, long max, const char *what)
+{
+	char *end;
+	const long count = strtol(text, &end, 10);
+
+	if (*end || count < 1 || count > max)
+		errx(2, "'%s' is not a number of %s from 1 to %ld", text, what,
+		     max);
+	return count;
+}
+
+long long read_counter(const char *path, const char *key)
+{
+	const size_t length = strlen(key);
+	FILE *stream = fopen(path, "r");
+	char line[256];
+
+	if (!stream)
+		err(2, "%s", path);
+	while (fgets(line, sizeof(line), stream)) {
+		if (strncmp(line, key, length) != 0 || line[length] != ' ')
+			continue;
+		fclose(stream);
+		return strtoll(strrchr(line, ' '), NULL, 10);
+	}
+	errx(2, "%s has no %s", path, key);
+}
+
 void pipe_wake(int fd)
 {
 	if (write(fd, "", 1) != 1)
@@ -121,14 +152,38 @@ void cgroup_write(const char *cgroup, const char *file, const char *text)
 		err(2, "%s", path);
 }
 
-void run_on_cpu(int cpu)
+long long cgroup_counter(const char *cgroup, const char *file, const char *key)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s/%s", top_cgroup, cgroup, file);
+	return read_counter(path, key);
+}
+
+/* One that taskset gave us, if it gave more than one. */
+int other_cpu(void)
+{
+	const int own = sched_getcpu();
+
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (cpu != own && CPU_ISSET(cpu, &given_cpus))
+			return cpu;
+	return !own;
+}
+
+void pin(pid_t thread, int cpu)
 {
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
 	CPU_SET(cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+	if (sched_setaffinity(thread, sizeof(cpus), &cpus))
 		err(2, "cannot run on CPU %d", cpu);
+}
+
+void run_on_cpu(int cpu)
+{
+	pin(0, cpu);
 }
 
 void set_policy(int policy, int priority)
@@ -161,18 +216,17 @@ int main(int argc, char **argv)
 	const struct bench_case *chosen;
 	long sleeps, expected;
 	double ns;
-	char *end;
 
 	if (argc != 4)
 		errx(2, "expected CASE OPERATIONS CGROUP");
 	chosen = find_case(argv[1]);
-	operations = strtol(argv[2], &end, 10);
-	if (*end || operations < 1 || operations > INT_MAX)
-		errx(2, "'%s' is not a number of operations", argv[2]);
+	operations = parse_count(argv[2], INT_MAX, "operations");
 	top_cgroup = argv[3];
 
 	cgroup_make("a");
 	cgroup_write("a", "cgroup.procs", "0");
+	if (sched_getaffinity(0, sizeof(given_cpus), &given_cpus))
+		err(2, "sched_getaffinity");
 	run_on_cpu(sched_getcpu());
 	set_policy(SCHED_BATCH, 0);
 

@@ -49,7 +49,7 @@ static _Noreturn void pipe_peer(const char *cgroup)
 	}
 }
 
-static double measure_pipe(const char *cgroup, int cpu)
+double measure_pipe(const char *cgroup, int cpu)
 {
 	double ns;
 	pid_t peer;
@@ -106,11 +106,6 @@ static double measure_futex(int cpu)
 	if (errno)
 		err(2, "pthread_create");
 	return measure(futex_trip, 2);
-}
-
-static int other_cpu(void)
-{
-	return !sched_getcpu();
 }
 
 double case_syscall(void)

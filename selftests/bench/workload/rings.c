@@ -14,6 +14,7 @@
 #include "workload.h"
 
 #define MAX_THREADS 10000
+#define QUEUE_PAIRS 100
 #define STACK_SIZE (64UL * 1024)
 /*
  * In the first trips round a big ring, an operation's cost still drifts by
@@ -141,6 +142,12 @@ double case_shuffled(void)
 /* First in, first out: each wakee waits behind one thread of every other pair. */
 double case_queue(void)
 {
+	const char *text = getenv("BENCH_QUEUE");
+	int pairs = QUEUE_PAIRS;
+
+	if (text && *text)
+		pairs = (int)parse_count(text, MAX_THREADS / 2, "pairs");
 	set_policy(SCHED_FIFO, 1);
-	return measure_rings(&(struct layout){ "queue", 100, 200, 2, false });
+	return measure_rings(
+		&(struct layout){ "queue", pairs, 2 * pairs, 2, false });
 }
