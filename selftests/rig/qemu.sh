@@ -40,7 +40,12 @@ describe_machine() {
 	case $1 in
 	icount) MACHINE=(-accel tcg -icount "shift=$shift,sleep=off") settle=10 ;;
 	icount0) MACHINE=(-accel tcg -icount 'shift=0,sleep=off') settle=10 ;;
-	icount0x2) MACHINE=(-accel tcg -icount 'shift=0,sleep=off' -smp 2) settle=10 ;;
+	icount0x2)
+		MACHINE=(-accel tcg -icount 'shift=0,sleep=off' -smp 2) settle=10
+		# Whether an idle CPU stops its tick, or looks for work, depends on
+		# its past, and counts would not repeat.
+		options+=' nohz=off isolcpus=1'
+		;;
 	wide) MACHINE=(-accel 'tcg,thread=multi' -smp 64) options+=' maxcpus=1' ;;
 	smp) MACHINE=(-accel 'tcg,thread=multi' -smp 4) ;;
 	metal) MACHINE=(-accel 'tcg,thread=multi' -smp 4) cpu+=,-hypervisor ;;
