@@ -2,6 +2,8 @@
 # Turn lines of "TOOL PROGRAM REQUESTS COST SWITCHES COST SWITCHES", the counts
 # before and after a round, into a table, and compare it with the target.
 
+BEGIN { TARGET = 1 / 4 }
+
 function mean(tool, name) {
 	return sum[tool, name] / rounds[tool, name]
 }
@@ -41,9 +43,9 @@ function compare(name,    ours, theirs, share, doubt, verdict) {
 	share = ours / theirs
 	doubt = sqrt(variance("lockstat", name) + share ^ 2 * variance("runqlat", name) + \
 		     (1 - share) ^ 2 * variance("bare", name)) / theirs
-	verdict = share + doubt <= 1 / 3 ? "met" : share - doubt > 1 / 3 ? "MISSED" : "undecided"
-	printf "  lockstat adds %.2f +- %.2f of what runqlat adds%s\n", share, doubt,
-	       unit == "instructions" ? " (target 1/3: " verdict ")" : ""
+	verdict = share + doubt <= TARGET ? "met" : share - doubt > TARGET ? "MISSED" : "undecided"
+	printf "  lockstat adds %.3f +- %.3f of what runqlat adds%s\n", share, doubt,
+	       unit == "instructions" ? " (target 1/4: " verdict ")" : ""
 }
 
 {
