@@ -21,6 +21,7 @@
 #include "kernel_locks.c"
 #include "legs.c"
 #include "main.c"
+#include "now.c"
 #include "paths.c"
 #include "ring.c"
 #include "rows.c"

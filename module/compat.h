@@ -4,6 +4,7 @@
 #define _LOCKSTAT_COMPAT_H
 
 #include <linux/cgroup.h>
+#include <linux/clocksource.h>
 #include <linux/irq_work.h>
 #include <linux/kprobes.h>
 #include <linux/ptrace.h>
@@ -16,6 +17,18 @@
 #endif
 #if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_CGROUPS)
 #error "lockstat needs CONFIG_TRACEPOINTS and CONFIG_CGROUPS"
+#endif
+
+/*
+ * The CPU's own counter, and whether @clock is that counter. We trust it exactly
+ * when the vDSO does, which rules out an unstable TSC and arm64's errata.
+ */
+#ifdef CONFIG_X86_64
+#define lockstat_read_counter() rdtsc_ordered()
+#define lockstat_is_counter(clock) ((clock)->vdso_clock_mode == VDSO_CLOCKMODE_TSC)
+#else
+#define lockstat_read_counter() __arch_counter_get_cntvct()
+#define lockstat_is_counter(clock) ((clock)->vdso_clock_mode != VDSO_CLOCKMODE_NONE)
 #endif
 
 static inline unsigned int lockstat_task_state(const struct task_struct *p)

@@ -16,6 +16,7 @@
 #include "compat.h"
 #include "drops.h"
 #include "events.h"
+#include "now.h"
 #include "threads.h"
 #include "tracepoints.h"
 
@@ -47,7 +48,7 @@ static void on_contention_begin(void *data, void *lock, unsigned int flags)
 		barrier();
 		wait->flags = flags;
 		wait->shadowed = false;
-		wait->began_at = ktime_get_mono_fast_ns();
+		wait->began_at = lockstat_now();
 	} else if (wait->lock == lock && flags == LCB_F_SPIN) {
 		/* An rt_mutex and a semaphore start with their spinlock. */
 		wait->shadowed = true;
@@ -61,7 +62,7 @@ static void book_contention(struct lockstat_thread *t)
 			  LCB_F_SPIN;
 	const struct lockstat_slot *slot =
 		lockstat_thread_slot(t, current, lockstat_slot_lookup);
-	const u64 now = ktime_get_mono_fast_ns();
+	const u64 now = lockstat_now();
 
 	if (unlikely(!slot || now < wait->began_at)) {
 		lockstat_drop(LOCKSTAT_DROP_KERNEL_LOCK);

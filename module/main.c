@@ -15,6 +15,7 @@
 #include "debugfs.h"
 #include "device.h"
 #include "kernel_locks.h"
+#include "now.h"
 #include "rows.h"
 #include "slots.h"
 #include "snapshot.h"
@@ -31,6 +32,7 @@ static const struct stage {
 	int (*init)(void);
 	void (*exit)(void);
 } stages[] = {
+	{ "the clock", lockstat_now_init, lockstat_now_exit },
 	{ "the workqueue", lockstat_chores_init, lockstat_chores_exit },
 	{ "the cgroup table", lockstat_rows_init, lockstat_rows_exit },
 	{ "the cgroup slots", lockstat_slots_init, lockstat_slots_exit },

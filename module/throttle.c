@@ -17,6 +17,7 @@
 #include "throttle.h"
 
 #include "drops.h"
+#include "now.h"
 #include "throttle_probe.h"
 
 /* Bounds the work for each wait. Limits that lie deeper are not timed. */
@@ -130,7 +131,7 @@ void lockstat_throttle_change(struct cgroup_subsys_state *css, unsigned int cpu,
 			      bool throttled)
 {
 	struct descent descent = descent_to(css, cpu);
-	const u64 now = ktime_get_mono_fast_ns();
+	const u64 now = lockstat_now();
 	struct lockstat_clock *clock = NULL;
 	struct lockstat_throttle_mark above;
 

@@ -35,6 +35,7 @@
 #include "cpu.h"
 #include "drops.h"
 #include "events.h"
+#include "now.h"
 #include "threads.h"
 #include "tracepoints.h"
 
@@ -63,7 +64,7 @@ static noinline struct lockstat_thread *adopt_wakee(struct task_struct *p)
 static __always_inline void note_wakeup(struct lockstat_thread *t,
 					const struct task_struct *p)
 {
-	const u64 now = ktime_get_mono_fast_ns();
+	const u64 now = lockstat_now();
 
 	WRITE_ONCE(t->woken_at, now);
 	if (lockstat_anyone_listens())
@@ -145,7 +146,7 @@ static void on_sched_migrate_task(void *data, struct task_struct *p,
 
 	if (t->state >= LOCKSTAT_PREEMPTED && lockstat_task_is_runnable(p))
 		lockstat_legs_migrate(t, p, dest_cpu, lockstat_thread_runnable_at(t),
-				      ktime_get_mono_fast_ns());
+				      lockstat_now());
 }
 
 static __always_inline void switch_out(struct task_struct *p,
@@ -297,7 +298,7 @@ static __always_inline u32 switch_in(struct task_struct *p, u64 now)
 
 static void on_sched_switch(void *data, bool preempt, LOCKSTAT_SWITCH_PARAMS)
 {
-	const u64 now = ktime_get_mono_fast_ns();
+	const u64 now = lockstat_now();
 
 	switch_out(prev, LOCKSTAT_SWITCH_PREV_STATE, now);
 	lockstat_blame_switch(switch_in(next, now), now);

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _LOCKSTAT_NOW_H
+#define _LOCKSTAT_NOW_H
+
+#include <linux/cache.h>
+#include <linux/timekeeping.h>
+
+#include "compat.h"
+
+#define LOCKSTAT_RATE_SHIFT 32
+
+/**
+ * struct lockstat_timebase - The timekeeper's line from the counter to the time
+ * @version: New at each update. 0 during one, and while the counter is no use.
+ * @cycles: The counter at the update
+ * @ns: CLOCK_MONOTONIC then
+ * @rate: Nanoseconds in a cycle, in fixed point
+ * @reach: How many cycles can be multiplied by @rate without overflow
+ */
+struct lockstat_timebase {
+	u64 version;
+	u64 cycles;
+	u64 ns;
+	u64 rate;
+	u64 reach;
+} ____cacheline_aligned;
+
+extern struct lockstat_timebase lockstat_timebase;
+
+int lockstat_now_init(void);
+void lockstat_now_exit(void);
+
+/* CLOCK_MONOTONIC, in any context. It never waits for an update to finish. */
+static __always_inline u64 lockstat_now(void)
+{
+	const struct lockstat_timebase *base = &lockstat_timebase;
+	/* Pairs with the release that ends an update. */
+	const u64 version = smp_load_acquire(&base->version);
+	u64 cycles, ns;
+
+	if (unlikely(!version))
+		return ktime_get_mono_fast_ns();
+
+	/* A counter that is behind, as after a suspend, is out of reach too. */
+	cycles = lockstat_read_counter() - data_race(base->cycles);
+	if (unlikely(cycles > data_race(base->reach)))
+		return ktime_get_mono_fast_ns();
+	ns = data_race(base->ns + (cycles * base->rate >> LOCKSTAT_RATE_SHIFT));
+
+	/* Pairs with the barrier that begins an update. */
+	smp_rmb();
+	if (unlikely(data_race(base->version) != version))
+		return ktime_get_mono_fast_ns();
+	return ns;
+}
+
+#endif /* _LOCKSTAT_NOW_H */
