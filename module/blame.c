@@ -1,159 +1,212 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Who held the CPU while a thread waited for it.
+ * Dividing a wait among those who held the CPU meanwhile, leaving out its
+ * throttled part, for which no neighbour is to blame.
  *
- * Each CPU remembers its last few runs: stretches of time in which one cgroup
- * held it. A wait is split among the runs that it overlaps, leaving out its
- * throttled part, for which no neighbour is to blame. Whatever lies beyond the
- * ring's memory is unknown, so the parts always add up to the wait.
+ * A wait of a few runs is divided exactly. A longer one may go whole to whoever
+ * held the CPU at one random instant in it, which is right on average and costs
+ * the same however many ran. That serves for short waits, which come often. A
+ * long wait is rare, and so is walked, as finely as its CPU can afford.
  */
 #include "blame.h"
 
-#include <linux/slab.h>
+#include "stream.h"
 
-#define RING_SIZE (LOCKSTAT_RUNS * sizeof(struct lockstat_run))
+/* From this length, one sample for each wait is under 1,000 a second. */
+#define LONG_WAIT_NS NSEC_PER_MSEC
+/* A CPU walks one shorter wait in this time, so that a quiet host's are exact. */
+#define REST_NS (4 * NSEC_PER_MSEC)
 
-/* A walk back in time over one CPU's runs. */
-struct walk {
-	const struct lockstat_runs *runs;
-	const struct lockstat_throttled *throttled;
-	struct lockstat_span left;
-	u32 nr_steps;
-};
+/* In the long run a CPU takes one step in this time. */
+#define STEP_PRICE_NS 4096
+/* Beginning a tally, or booking one of its parts, is worth this many steps. */
+#define STEPS_PER_PART 8
 
-static __always_inline struct walk
-walk_start(const struct lockstat_runs *runs, struct lockstat_span leg,
-	   const struct lockstat_throttled *throttled)
+static __always_inline u64 debt(u64 now)
 {
-	struct walk walk = { .runs = runs, .left = leg };
+	const u64 paid_until = __this_cpu_read(lockstat_cpu.paid_until);
 
-	if (throttled && throttled->ns) {
-		walk.throttled = throttled;
-		walk.left.from = max(leg.from, throttled->known_from);
-	}
-	return walk;
+	return paid_until > now ? paid_until - now : 0;
 }
 
-static __always_inline const struct lockstat_run *
-run_before(const struct lockstat_runs *runs, u32 nr_steps)
+/*
+ * How many steps a wait of @ns may take. As a CPU's debt grows, the steps of all
+ * its waits lengthen alike, so a crowd cannot starve one victim of samples.
+ */
+static __always_inline u32 steps_for(u64 ns, u64 now)
 {
-	return &runs->past[(runs->nr_past - nr_steps) % LOCKSTAT_RUNS];
+	if (unlikely(ns >= LONG_WAIT_NS + debt(now)))
+		return min_t(u64, div64_u64(ns * LOCKSTAT_MIN_STEPS, LONG_WAIT_NS / 8 + debt(now)),
+			     LOCKSTAT_MAX_STEPS);
+	if (likely(now < __this_cpu_read(lockstat_cpu.rested_at)) || debt(now))
+		return 0;
+
+	__this_cpu_write(lockstat_cpu.rested_at, now + REST_NS);
+	return 4 * LOCKSTAT_MIN_STEPS;
 }
 
-/* Gives the next run's holder and share. Returns false after the last. */
-static __always_inline bool walk_next(struct walk *walk, u32 *holder, u64 *ns)
+static void pay(u32 nr_steps, u64 now)
 {
-	const struct lockstat_runs *runs = walk->runs;
-	struct lockstat_run run = { runs->from, runs->holder };
-	struct lockstat_span part;
+	__this_cpu_write(lockstat_cpu.paid_until, now + debt(now) + nr_steps * STEP_PRICE_NS);
+}
+
+/* The stretch of @leg that follows its @i'th latest episode. It may be empty. */
+static struct lockstat_span stretch(struct lockstat_span leg,
+				    const struct lockstat_throttled *throttled,
+				    unsigned int i)
+{
+	leg.from = max(leg.from, throttled->known_from);
+	if (i < throttled->nr)
+		leg.from = max(leg.from, throttled->episodes[i].to);
+	if (i)
+		leg.to = min(leg.to, throttled->episodes[i - 1].from);
+	leg.from = min(leg.from, leg.to);
+	return leg;
+}
+
+/* Begins a tally of all of @leg that is known not to be throttled. */
+static struct lockstat_tally *tally_leg(const struct lockstat_runs *runs,
+					struct lockstat_span leg,
+					const struct lockstat_throttled *throttled,
+					u32 *nr_steps)
+{
+	const u32 allowed = *nr_steps;
+	struct lockstat_tally *tally;
 	unsigned int i;
+	u64 ns = 0;
 
-	if (walk->left.to <= walk->left.from || walk->nr_steps > LOCKSTAT_RUNS)
-		return false;
-	if (walk->nr_steps)
-		run = *run_before(runs, walk->nr_steps);
-	walk->nr_steps++;
+	for (i = 0; i <= throttled->nr; i++)
+		ns += lockstat_span_ns(stretch(leg, throttled, i));
 
-	part.from = clamp(run.from, walk->left.from, walk->left.to);
-	part.to = walk->left.to;
-	walk->left.to = part.from;
+	tally = lockstat_tally_begin(ns);
+	*nr_steps = 0;
+	for (i = 0; i <= throttled->nr; i++) {
+		const struct lockstat_span span = stretch(leg, throttled, i);
 
-	*holder = run.holder;
-	*ns = part.to - part.from;
-	for (i = 0; walk->throttled && i < LOCKSTAT_EPISODES; i++)
-		*ns -= min(*ns,
-			   lockstat_overlap(part, walk->throttled->episodes[i]));
-	return true;
+		if (span.from < span.to)
+			*nr_steps += lockstat_runs_tally(runs, tally, span,
+							 div64_u64(allowed * lockstat_span_ns(span), ns));
+	}
+	return tally;
 }
 
-static void carry_add(struct lockstat_carry *carry, u32 culprit, u64 ns)
+static __always_inline void book_part(u32 victim, struct lockstat_part part)
 {
-	unsigned int i, smallest = 0;
+	const u64 grains = part.ns >> LOCKSTAT_GRAIN_SHIFT;
+	const u64 squares = grains * min_t(u64, grains, part.grain) >>
+			    (LOCKSTAT_SQUARES_SHIFT - 2 * LOCKSTAT_GRAIN_SHIFT);
 
-	for (i = 0; i < LOCKSTAT_CARRIED; i++) {
-		if (carry->culprit[i] == culprit) {
-			carry->ns[i] += ns;
-			return;
-		}
-		if (carry->ns[i] < carry->ns[smallest])
-			smallest = i;
-	}
-	if (ns > carry->ns[smallest]) {
-		carry->culprit[smallest] = culprit;
-		carry->ns[smallest] = ns;
-	}
+	lockstat_book_blame(lockstat_cache(), victim, part.culprit, part.ns,
+			    part.grain ? squares + 1 : 0);
 }
 
-/* Takes the culprits of a leg on @cpu along. That CPU's rq is locked. */
+/* Parts go to @carry, or if that is NULL are booked against @victim. */
+static __always_inline void give(struct lockstat_carry *carry, u32 victim,
+				 struct lockstat_part part)
+{
+	if (carry)
+		lockstat_carry_add(carry, part);
+	else
+		book_part(victim, part);
+}
+
+/* Gives out no more than @ns, and returns what is left of that. */
+static __always_inline u64 give_all(struct lockstat_carry *carry, u32 victim,
+				    const struct lockstat_part *parts,
+				    unsigned int nr, u64 ns)
+{
+	for (; nr; nr--, parts++) {
+		const struct lockstat_part part = { min(parts->ns, ns), parts->culprit,
+						    parts->grain };
+
+		if (part.ns)
+			give(carry, victim, part);
+		ns -= part.ns;
+	}
+	return ns;
+}
+
+static noinline u64 give_tally(struct lockstat_carry *carry, u32 victim, u64 ns,
+			       const struct lockstat_runs *runs, struct lockstat_span leg,
+			       const struct lockstat_throttled *throttled, u32 nr_steps)
+{
+	const bool on_budget = nr_steps;
+	struct lockstat_tally *tally = tally_leg(runs, leg, throttled, &nr_steps);
+
+	lockstat_tally_pool_small(tally);
+	lockstat_tally_end(tally);
+	if (on_budget)
+		pay(nr_steps + (tally->nr_parts + 1) * STEPS_PER_PART, leg.to);
+	return give_all(carry, victim, tally->parts, tally->nr_parts, ns);
+}
+
+static const struct lockstat_throttled never_throttled;
+
+/* Gives out all of a leg that was not throttled, mostly without a tally. */
+static __always_inline void give_leg(struct lockstat_carry *carry, u32 victim,
+				     const struct lockstat_runs *runs, u64 from, u64 to)
+{
+	const struct lockstat_log log = lockstat_exact_log(runs);
+	struct lockstat_part part = { to - from, runs->holder };
+	u32 nr_steps;
+
+	if (lockstat_log_reaches(log, LOCKSTAT_FEW_RUNS - 1, from)) {
+		u64 began = runs->from;
+		u32 number = log.nr;
+
+		for (;;) {
+			const struct lockstat_run *run;
+
+			/* The clock may have stepped back. */
+			began = clamp(began, from, to);
+			part.ns = to - began;
+			give(carry, victim, part);
+			if (began == from)
+				return;
+			to = began;
+			run = lockstat_log_run(log, --number);
+			began = run->from;
+			part.culprit = run->holder;
+		}
+	}
+
+	nr_steps = steps_for(part.ns, to);
+	if (likely(!nr_steps && lockstat_log_reaches(log, log.size, from))) {
+		const u64 instant = from + lockstat_random_below(part.ns);
+
+		if (instant < runs->from)
+			part.culprit = lockstat_log_run(log, lockstat_log_find(log, instant))->holder;
+		part.grain = lockstat_grain(part.ns);
+	} else {
+		part.ns = give_tally(carry, victim, part.ns, runs, (struct lockstat_span){ from, to },
+				     &never_throttled, nr_steps);
+		part.culprit = LOCKSTAT_HANDLE(UNKNOWN);
+		if (!part.ns)
+			return;
+	}
+	give(carry, victim, part);
+}
+
+void lockstat_blame_book_runs(u32 victim, u64 from, u64 to)
+{
+	give_leg(NULL, victim, this_cpu_ptr(&lockstat_cpu.runs), from, to);
+}
+
+/* Takes the culprits of a leg on @cpu along. */
 void lockstat_blame_carry(struct lockstat_carry *carry, unsigned int cpu,
 			  struct lockstat_span leg,
 			  const struct lockstat_throttled *throttled)
 {
-	struct walk walk =
-		walk_start(per_cpu_ptr(&lockstat_cpu.runs, cpu), leg, throttled);
-	u32 culprit;
-	u64 ns;
+	const struct lockstat_runs *runs = per_cpu_ptr(&lockstat_cpu.runs, cpu);
+	const u64 ns = lockstat_span_ns(leg) - throttled->ns;
 
-	while (walk_next(&walk, &culprit, &ns))
-		carry_add(carry, culprit, ns);
-}
-
-/* Books no more than is @left, and returns what then remains. */
-static __always_inline u64 book_share(u32 victim, u32 culprit, u64 ns, u64 left)
-{
-	ns = min(ns, left);
-	if (ns)
-		lockstat_book_blame(lockstat_cache(), victim, culprit, ns);
-	return left - ns;
-}
-
-/*
- * Most long walks are over two cgroups that take turns, as a client and its
- * server do. Starts an unthrottled walk by adding those up, a pair at a time.
- */
-static __always_inline u64 book_turns(struct walk *walk, u32 victim, u64 left)
-{
-	const struct lockstat_runs *runs = walk->runs;
-	const u32 other = run_before(runs, 1)->holder;
-	u64 from = runs->from, others_ns = 0;
-	u32 steps;
-
-	for (steps = 0; steps < LOCKSTAT_RUNS; steps += 2) {
-		const struct lockstat_run *theirs = run_before(runs, steps + 1);
-		const struct lockstat_run *ours = run_before(runs, steps + 2);
-
-		if (ours->from < walk->left.from || theirs->from > from ||
-		    ours->holder != runs->holder || theirs->holder != other)
-			break;
-		others_ns += from - theirs->from;
-		from = ours->from;
-	}
-	/* The clock may have stepped back. */
-	if (!steps || from + others_ns > walk->left.to)
-		return left;
-
-	left = book_share(victim, other, others_ns, left);
-	left = book_share(victim, runs->holder, walk->left.to - from - others_ns,
-			  left);
-	walk->left.to = from;
-	walk->nr_steps = steps + 1;
-	return left;
-}
-
-static __always_inline void book_leg(u32 victim, u64 left,
-				     struct lockstat_span leg,
-				     const struct lockstat_throttled *throttled)
-{
-	struct walk walk =
-		walk_start(this_cpu_ptr(&lockstat_cpu.runs), leg, throttled);
-	u32 culprit;
-	u64 ns;
-
-	if (!walk.throttled)
-		left = book_turns(&walk, victim, left);
-	while (walk_next(&walk, &culprit, &ns))
-		left = book_share(victim, culprit, ns, left);
-	book_share(victim, LOCKSTAT_HANDLE(UNKNOWN), left, left);
+	/* An event has no other waits to average with. */
+	if (lockstat_anyone_listens())
+		give_tally(carry, 0, ns, runs, leg, throttled, LOCKSTAT_MAX_STEPS);
+	else if (throttled->ns)
+		give_tally(carry, 0, ns, runs, leg, throttled, steps_for(ns, leg.to));
+	else
+		give_leg(carry, 0, runs, leg.from, leg.to);
 }
 
 /* Books exactly @ns: to @carry, to the last leg on this CPU, and to unknown. */
@@ -161,44 +214,42 @@ void lockstat_blame_book(u32 victim, u64 ns, const struct lockstat_carry *carry,
 			 struct lockstat_span leg,
 			 const struct lockstat_throttled *throttled)
 {
+	ns = give_all(NULL, victim, carry->parts, carry->nr, ns);
+
+	if (likely(!throttled->ns && lockstat_span_ns(leg) <= ns)) {
+		lockstat_blame_wait(lockstat_cache(), victim, leg.from, leg.to);
+		ns -= lockstat_span_ns(leg);
+	} else {
+		ns = give_tally(NULL, victim, ns, this_cpu_ptr(&lockstat_cpu.runs), leg,
+				throttled, steps_for(ns, leg.to));
+	}
+	if (unlikely(ns))
+		book_part(victim, (struct lockstat_part){ ns, LOCKSTAT_HANDLE(UNKNOWN) });
+}
+
+/* Who held the CPU longest, in @carry and the last leg on this CPU together. */
+struct lockstat_part lockstat_blame_main(const struct lockstat_carry *carry,
+					 struct lockstat_span leg,
+					 const struct lockstat_throttled *throttled)
+{
+	u32 nr_steps = LOCKSTAT_MAX_STEPS;
+	struct lockstat_tally *tally =
+		tally_leg(this_cpu_ptr(&lockstat_cpu.runs), leg, throttled, &nr_steps);
+	struct lockstat_part main = { 0, LOCKSTAT_HANDLE(UNKNOWN) };
 	unsigned int i;
 
-	for (i = 0; i < LOCKSTAT_CARRIED; i++)
-		ns = book_share(victim, carry->culprit[i], carry->ns[i], ns);
-	book_leg(victim, ns, leg, throttled);
-}
+	lockstat_tally_end(tally);
+	for (i = 0; i < tally->nr_parts; i++) {
+		struct lockstat_part part = tally->parts[i];
 
-void lockstat_blame_book_runs(u32 victim, u64 from, u64 to)
-{
-	book_leg(victim, to - from, (struct lockstat_span){ from, to }, NULL);
-}
-
-size_t lockstat_blame_bytes(void)
-{
-	return num_possible_cpus() * RING_SIZE;
-}
-
-int lockstat_blame_init(void)
-{
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		struct lockstat_runs *runs = per_cpu_ptr(&lockstat_cpu.runs, cpu);
-
-		runs->past = kzalloc_node(RING_SIZE, GFP_KERNEL,
-					  cpu_to_node(cpu));
-		if (!runs->past) {
-			lockstat_blame_exit();
-			return -ENOMEM;
-		}
+		if (lockstat_part_is_guess(&part))
+			continue;
+		part.ns += lockstat_carry_ns(carry, part.culprit);
+		if (part.ns > main.ns)
+			main = part;
 	}
-	return 0;
-}
-
-void lockstat_blame_exit(void)
-{
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu)
-		kfree(per_cpu(lockstat_cpu.runs, cpu).past);
+	for (i = 0; i < carry->nr; i++)
+		if (carry->parts[i].ns > main.ns && !lockstat_part_is_guess(&carry->parts[i]))
+			main = carry->parts[i];
+	return main;
 }

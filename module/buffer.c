@@ -37,19 +37,17 @@ void lockstat_spill_counter(struct lockstat_cached_counter *counter)
 }
 
 /* Needs interrupts off. */
-static __always_inline void spill_blame(struct lockstat_cached_blame blame)
+static __always_inline void spill_blame(u32 victim, u32 handle, struct lockstat_debt debt)
 {
-	const struct lockstat_slot *slot = lockstat_slot_of_handle(blame.victim);
-	u64 culprit = lockstat_handle_culprit(blame.culprit);
+	const struct lockstat_slot *slot = lockstat_slot_of_handle(victim);
+	u64 culprit = lockstat_handle_culprit(handle);
 
 	/* The cgroups that share the overflow row are not one another. */
 	if (slot != lockstat_slots &&
-	    (blame.culprit == blame.victim ||
-	     (culprit && culprit == READ_ONCE(slot->serial))))
+	    (handle == victim || (culprit && culprit == READ_ONCE(slot->serial))))
 		culprit = LOCKSTAT_CULPRIT_SELF;
 
-	lockstat_totals_blame(rcu_dereference_sched(slot->totals), culprit,
-			      blame.ns);
+	lockstat_totals_blame(rcu_dereference_sched(slot->totals), culprit, debt);
 }
 
 /*
@@ -57,15 +55,21 @@ static __always_inline void spill_blame(struct lockstat_cached_blame blame)
  * place, none would stay long enough to be hit. So mostly the newcomer spills.
  */
 void lockstat_blame_missed(struct lockstat_cached_blame *place, u32 victim,
-			   u32 culprit, u64 ns)
+			   u32 culprit, u64 ns, u64 squares)
 {
-	struct lockstat_cached_blame blame = { victim, culprit, ns };
+	const struct lockstat_cached_blame old = *place;
+	struct lockstat_debt debt = { ns, squares };
 
-	if (!place->ns ||
-	    __this_cpu_inc_return(lockstat_cpu.nr_misses) % MISSES_PER_EVICTION == 0)
-		swap(*place, blame);
-	if (blame.ns)
-		spill_blame(blame);
+	if (ns < LOCKSTAT_CACHED_NS &&
+	    (!old.ns || (old.victim == victim && old.culprit == culprit) ||
+	     __this_cpu_inc_return(lockstat_cpu.nr_misses) % MISSES_PER_EVICTION == 0)) {
+		*place = (struct lockstat_cached_blame){ victim, culprit, ns, squares };
+		victim = old.victim;
+		culprit = old.culprit;
+		debt = (struct lockstat_debt){ old.ns, old.squares };
+	}
+	if (debt.ns)
+		spill_blame(victim, culprit, debt);
 }
 
 static void drain(struct lockstat_cache *cache)
@@ -80,12 +84,16 @@ static void drain(struct lockstat_cache *cache)
 		rcu_read_unlock_sched();
 	}
 	for (i = 0; i < ARRAY_SIZE(cache->blame); i++) {
-		if (!cache->blame[i].ns)
+		struct lockstat_cached_blame *blame = &cache->blame[i];
+
+		if (!blame->ns)
 			continue;
 		local_irq_disable();
-		spill_blame(cache->blame[i]);
+		spill_blame(blame->victim, blame->culprit,
+			    (struct lockstat_debt){ blame->ns, blame->squares });
 		local_irq_enable();
-		cache->blame[i].ns = 0;
+		blame->ns = 0;
+		blame->squares = 0;
 	}
 }
 

@@ -9,6 +9,7 @@
 #define LOCKSTAT_CACHED_BLAMES 2048
 /* That size over the golden ratio, to spread the victims evenly. */
 #define LOCKSTAT_VICTIM_STRIDE 1265
+#define LOCKSTAT_CACHED_NS BIT_ULL(LOCKSTAT_SQUARES_SHIFT)
 
 /* Samples for one bucket of one metric of one slot. */
 struct lockstat_cached_counter {
@@ -17,10 +18,12 @@ struct lockstat_cached_counter {
 	u64 ns;
 };
 
+/* Narrow, to leave room for more pairs. What does not fit is spilt. */
 struct lockstat_cached_blame {
 	u32 victim;
 	u32 culprit;
-	u64 ns;
+	u32 ns;
+	u32 squares;
 };
 
 struct lockstat_cache {
@@ -35,7 +38,7 @@ void lockstat_buffer_flush(void);
 
 void lockstat_spill_counter(struct lockstat_cached_counter *counter);
 void lockstat_blame_missed(struct lockstat_cached_blame *place, u32 victim,
-			   u32 culprit, u64 ns);
+			   u32 culprit, u64 ns, u64 squares);
 
 /* Keep interrupts off from here until the last use of the cache. */
 static __always_inline struct lockstat_cache *lockstat_cache(void)
@@ -82,20 +85,26 @@ static __always_inline void lockstat_book(struct lockstat_cache *cache,
 	lockstat_book_sample(cache, slot, metric, lockstat_sample(ns));
 }
 
-/* @victim and @culprit are handles. */
+/* @victim and @culprit are handles. @squares is 0 for exact time. */
 static __always_inline void lockstat_book_blame(struct lockstat_cache *cache,
-						u32 victim, u32 culprit, u64 ns)
+						u32 victim, u32 culprit, u64 ns,
+						u64 squares)
 {
 	/* Idle, unknown and the causes of convoys differ only in generation. */
 	const u32 index = victim * LOCKSTAT_VICTIM_STRIDE + culprit +
 			  culprit / (LOCKSTAT_HANDLE_GENERATION / 256);
 	struct lockstat_cached_blame *blame =
 		&cache->blame[index % LOCKSTAT_CACHED_BLAMES];
+	const u64 sum = blame->ns + ns;
 
-	if (likely(blame->victim == victim && blame->culprit == culprit))
-		blame->ns += ns;
-	else
-		lockstat_blame_missed(blame, victim, culprit, ns);
+	/* Below a second, the square of a time is less than the time. */
+	if (likely(blame->victim == victim && blame->culprit == culprit &&
+		   sum < LOCKSTAT_CACHED_NS)) {
+		blame->ns = sum;
+		blame->squares += squares;
+	} else {
+		lockstat_blame_missed(blame, victim, culprit, ns, squares);
+	}
 }
 
 #endif /* _LOCKSTAT_BUFFER_H */

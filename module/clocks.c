@@ -179,7 +179,7 @@ size_t lockstat_clocks_bytes(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		bytes += table_size() + sizeof(struct lockstat_clock) *
+		bytes += table_size() + roundup_pow_of_two(sizeof(struct lockstat_clock)) *
 			 (LOCKSTAT_RESERVE + READ_ONCE(per_cpu(lockstat_clocks, cpu)->nr));
 	return bytes;
 }

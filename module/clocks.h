@@ -7,13 +7,19 @@
 #include "chores.h"
 #include "slots.h"
 
-#define LOCKSTAT_EPISODES 4
+/* As many as keep a clock within 512 bytes. */
+#define LOCKSTAT_EPISODES 24
 #define LOCKSTAT_LIMITS_FILTER_BITS 14
 
 struct lockstat_span {
 	u64 from;
 	u64 to;
 };
+
+static inline u64 lockstat_span_ns(struct lockstat_span span)
+{
+	return span.to - span.from;
+}
 
 /**
  * struct lockstat_clock - How one limit has held its group on one CPU

@@ -13,11 +13,6 @@
 
 #include "threads.h"
 
-static u64 span_length(struct lockstat_span span)
-{
-	return span.to - span.from;
-}
-
 static u32 to_us(u64 ns)
 {
 	return min_t(u64, ns / NSEC_PER_USEC, U32_MAX / 2);
@@ -99,7 +94,7 @@ struct lockstat_convoy lockstat_convoy_measure(const struct lockstat_thread *t)
 
 	for (i = 0; i < t->stalls.nr; i++) {
 		const struct lockstat_stall *stall = &t->stalls.list[i];
-		const u64 outside = span_length(stall->span) -
+		const u64 outside = lockstat_span_ns(stall->span) -
 				    lockstat_overlap(stall->span, sleep);
 
 		convoy.throttled += least_inside(stall->throttled_us, outside);
@@ -116,9 +111,9 @@ void lockstat_convoy_book(const struct lockstat_thread *t, u32 victim)
 	if (convoy.throttled)
 		lockstat_book_blame(lockstat_cache(), victim,
 				    LOCKSTAT_HANDLE(CONVOY_THROTTLED),
-				    convoy.throttled);
+				    convoy.throttled, 0);
 	if (convoy.preempted)
 		lockstat_book_blame(lockstat_cache(), victim,
 				    LOCKSTAT_HANDLE(CONVOY_PREEMPTED),
-				    convoy.preempted);
+				    convoy.preempted, 0);
 }

@@ -34,8 +34,8 @@ static int health_show(struct seq_file *m, void *unused)
 		   lockstat_streams_used(), LOCKSTAT_MAX_STREAMS);
 
 	show_memory(m, "cpus",
-		    lockstat_buffer_bytes() + lockstat_blame_bytes() +
-			    lockstat_clocks_bytes());
+		    lockstat_buffer_bytes() + lockstat_runs_bytes() +
+			    lockstat_tally_bytes() + lockstat_clocks_bytes());
 	show_memory(m, "tasks", lockstat_threads_bytes());
 	show_memory(m, "slots", lockstat_slots_bytes());
 	show_memory(m, "cgroups", lockstat_rows_bytes());

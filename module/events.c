@@ -95,24 +95,15 @@ static void describe_runnable(struct lockstat_event *event,
 			      const struct lockstat_thread *t,
 			      const struct task_struct *p)
 {
-	const struct lockstat_legs legs =
-		lockstat_legs_so_far(t, p, event->runnable_ns, event->end_ns);
 	const u64 runnable = event->end_ns - event->runnable_ns;
-	unsigned int i, main = 0;
-	u64 culprit;
+	const struct lockstat_part main = lockstat_legs_describe(t, p, event->runnable_ns,
+								 event->end_ns, &event->throttled_ns);
+	const u64 culprit = lockstat_handle_culprit(main.culprit);
 
-	event->throttled_ns = min(legs.throttled, runnable);
-
-	for (i = 1; i < LOCKSTAT_CARRIED; i++)
-		if (legs.carry.ns[i] > legs.carry.ns[main])
-			main = i;
-
-	culprit = lockstat_handle_culprit(legs.carry.culprit[main]);
-	if (culprit == LOCKSTAT_CULPRIT_UNKNOWN)
+	if (culprit == LOCKSTAT_CULPRIT_UNKNOWN || culprit == LOCKSTAT_CULPRIT_OTHERS)
 		return;
 
-	event->culprit_ns =
-		min(legs.carry.ns[main], runnable - event->throttled_ns);
+	event->culprit_ns = min(main.ns, runnable - event->throttled_ns);
 	if (culprit == LOCKSTAT_CULPRIT_IDLE)
 		event->flags |= LOCKSTAT_EVENT_CULPRIT_IDLE;
 	else

@@ -10,57 +10,65 @@
 
 #include "threads.h"
 
+static void clear_legs(struct lockstat_legs *legs)
+{
+	legs->mark.group = 0;
+	legs->throttled = 0;
+	legs->carry.nr = 0;
+}
+
 /* Starts a wait that a quota may hold. */
 void lockstat_legs_begin(struct lockstat_thread *t, const struct task_struct *p,
 			 unsigned int cpu, u64 now)
 {
-	memset(&t->legs, 0, sizeof(t->legs));
+	clear_legs(&t->legs);
 	lockstat_throttle_mark(&t->legs.mark, p, cpu, now);
 	t->leg_at = now;
 }
 
-/* The legs of a wait with the current one closed, but not yet blamed. */
-struct closing {
-	struct lockstat_legs legs;
-	struct lockstat_span last;
-	struct lockstat_throttled throttled;
-};
-
-/* @p has waited since @start, and is on the locked run queue of task_cpu(). */
-static void close_leg(struct closing *closing, const struct lockstat_thread *t,
-		      const struct task_struct *p, u64 start, u64 now)
+/* Most waits set out with no thought of legs. */
+static const struct lockstat_legs *legs_of(const struct lockstat_thread *t, u64 start)
 {
-	/* Most waits set out with no thought of legs. */
-	if (t->leg_at >= start)
-		closing->legs = t->legs;
-	else
-		closing->legs = (struct lockstat_legs){};
+	static const struct lockstat_legs none;
 
-	closing->last.from = min(max(t->leg_at, start), now);
-	closing->last.to = now;
-	lockstat_throttle_measure(&closing->legs.mark, p, task_cpu(p),
-				  closing->last, &closing->throttled);
-	closing->legs.throttled += closing->throttled.ns;
+	return t->leg_at >= start ? &t->legs : &none;
 }
 
-/* The throttled time and the largest culprits of @p's wait until @now. */
-struct lockstat_legs lockstat_legs_so_far(const struct lockstat_thread *t,
-					  const struct task_struct *p,
-					  u64 start, u64 now)
+/* @p has waited since @start, and is on the locked run queue of task_cpu(). */
+static __always_inline struct lockstat_span
+close_leg(const struct lockstat_thread *t, const struct task_struct *p, u64 start,
+	  u64 now, struct lockstat_throttled *throttled)
 {
-	struct closing closing;
+	const struct lockstat_span leg = { min(max(t->leg_at, start), now), now };
 
-	close_leg(&closing, t, p, start, now);
-	lockstat_blame_carry(&closing.legs.carry, task_cpu(p), closing.last,
-			     &closing.throttled);
-	return closing.legs;
+	lockstat_throttle_measure(&legs_of(t, start)->mark, p, task_cpu(p), leg, throttled);
+	return leg;
+}
+
+/* The main culprit of the wait that @p is ending here, and its throttled time. */
+struct lockstat_part lockstat_legs_describe(const struct lockstat_thread *t,
+					    const struct task_struct *p,
+					    u64 start, u64 now, u64 *held)
+{
+	const struct lockstat_legs *legs = legs_of(t, start);
+	struct lockstat_throttled throttled;
+	const struct lockstat_span leg = close_leg(t, p, start, now, &throttled);
+
+	*held = min(legs->throttled + throttled.ns, now - start);
+	return lockstat_blame_main(&legs->carry, leg, &throttled);
 }
 
 void lockstat_legs_migrate(struct lockstat_thread *t,
 			   const struct task_struct *p, unsigned int dest_cpu,
 			   u64 start, u64 now)
 {
-	t->legs = lockstat_legs_so_far(t, p, start, now);
+	struct lockstat_throttled throttled;
+	const struct lockstat_span leg = close_leg(t, p, start, now, &throttled);
+
+	if (t->leg_at < start)
+		clear_legs(&t->legs);
+	t->legs.throttled += throttled.ns;
+	lockstat_blame_carry(&t->legs.carry, task_cpu(p), leg, &throttled);
 	lockstat_throttle_mark(&t->legs.mark, p, dest_cpu, now);
 	t->leg_at = max(now, start);
 }
@@ -69,15 +77,14 @@ void lockstat_legs_migrate(struct lockstat_thread *t,
 u64 lockstat_legs_end(struct lockstat_thread *t, const struct task_struct *p,
 		      u32 victim, u64 start, u64 now)
 {
-	struct closing closing;
-	u64 held;
+	const struct lockstat_legs *legs = legs_of(t, start);
+	struct lockstat_throttled throttled;
+	const struct lockstat_span leg = close_leg(t, p, start, now, &throttled);
+	const u64 held = min(legs->throttled + throttled.ns, now - start);
 
-	close_leg(&closing, t, p, start, now);
-	held = min(closing.legs.throttled, now - start);
-	lockstat_blame_book(victim, now - start - held, &closing.legs.carry,
-			    closing.last, &closing.throttled);
+	lockstat_blame_book(victim, now - start - held, &legs->carry, leg, &throttled);
 
-	if (closing.throttled.ns)
+	if (throttled.ns)
 		lockstat_throttle_saw_running(p, now);
 	t->leg_at = 0;
 	return held;

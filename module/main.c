@@ -7,7 +7,6 @@
  */
 #include <linux/module.h>
 
-#include "blame.h"
 #include "buffer.h"
 #include "cgroups.h"
 #include "chores.h"
@@ -17,8 +16,10 @@
 #include "kernel_locks.h"
 #include "now.h"
 #include "rows.h"
+#include "runs.h"
 #include "slots.h"
 #include "snapshot.h"
+#include "tally.h"
 #include "threads.h"
 #include "throttle_probe.h"
 #include "waits.h"
@@ -38,7 +39,8 @@ static const struct stage {
 	{ "the cgroup slots", lockstat_slots_init, lockstat_slots_exit },
 	{ "the task table", lockstat_threads_init, lockstat_threads_exit },
 	{ "the per-CPU buffers", lockstat_buffer_init, lockstat_buffer_exit },
-	{ "the blame rings", lockstat_blame_init, lockstat_blame_exit },
+	{ "the rings of runs", lockstat_runs_init, lockstat_runs_exit },
+	{ "the tallies of blame", lockstat_tally_init, lockstat_tally_exit },
 	{ "cgroup tracking", lockstat_cgroups_init, lockstat_cgroups_exit },
 	{ "the quota clocks", lockstat_clocks_init, lockstat_clocks_exit },
 	{ "the quota probe", lockstat_throttle_init, lockstat_throttle_exit },

@@ -233,7 +233,10 @@ u64 lockstat_slots_folded_waits(void)
 	return sum;
 }
 
-/* Returns a row's serial, or an enum lockstat_culprit. */
+/*
+ * Returns a row's serial, or an enum lockstat_culprit. A cgroup that has gone, or
+ * has no row yet, is among the others.
+ */
 u64 lockstat_handle_culprit(u32 handle)
 {
 	const struct lockstat_slot *slot = lockstat_slot_of_handle(handle);
@@ -245,7 +248,7 @@ u64 lockstat_handle_culprit(u32 handle)
 	/* If this is a later cgroup's serial, the handle has changed too. */
 	serial = smp_load_acquire(&slot->blamed_as);
 	if (!serial || READ_ONCE(slot->handle) != handle)
-		return LOCKSTAT_CULPRIT_UNKNOWN;
+		return LOCKSTAT_CULPRIT_OTHERS;
 	return serial;
 }
 

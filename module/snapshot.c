@@ -63,6 +63,7 @@ static const char *const unseated_lines[LOCKSTAT_NR_UNSEATED] = {
 	[LOCKSTAT_CULPRIT_SELF] = "blame culprit=self",
 	[LOCKSTAT_CULPRIT_IDLE] = "blame culprit=idle",
 	[LOCKSTAT_CULPRIT_EXPIRED] = "blame culprit=expired",
+	[LOCKSTAT_CULPRIT_OTHERS] = "blame culprit=others",
 	[LOCKSTAT_CULPRIT_CONVOY_THROTTLED] = "convoy cause=throttled",
 	[LOCKSTAT_CULPRIT_CONVOY_PREEMPTED] = "convoy cause=preempted",
 };
@@ -173,6 +174,14 @@ static void show_hist(struct seq_file *m, enum lockstat_metric metric,
 	seq_putc(m, '\n');
 }
 
+static void show_debt(struct seq_file *m, struct lockstat_debt debt)
+{
+	seq_put_decimal_ull(m, " ns=", debt.ns);
+	if (debt.squares)
+		seq_put_decimal_ull(m, " squares=", debt.squares);
+	seq_putc(m, '\n');
+}
+
 static void show_blame(struct seq_file *m, struct lockstat_blame *blame)
 {
 	unsigned int i;
@@ -181,21 +190,24 @@ static void show_blame(struct seq_file *m, struct lockstat_blame *blame)
 		const struct lockstat_seat *seat = &blame->seats[i];
 		const struct lockstat_row *culprit;
 
-		if (!seat->ns)
+		if (!seat->debt.ns)
 			continue;
 		culprit = lockstat_row_find(seat->culprit);
 		if (!culprit) {
-			blame->unseated[LOCKSTAT_CULPRIT_EXPIRED] += seat->ns;
+			lockstat_debt_add(&blame->unseated[LOCKSTAT_CULPRIT_EXPIRED], seat->debt);
 			continue;
 		}
 		put_path(m, "blame culprit=", culprit);
-		seq_printf(m, " seat=%llu ns=%llu\n", seat->number, seat->ns);
+		seq_put_decimal_ull(m, " seat=", seat->number);
+		show_debt(m, seat->debt);
 	}
 
-	for (i = 0; i < LOCKSTAT_NR_UNSEATED; i++)
-		if (blame->unseated[i])
-			seq_printf(m, "%s ns=%llu\n", unseated_lines[i],
-				   blame->unseated[i]);
+	for (i = 0; i < LOCKSTAT_NR_UNSEATED; i++) {
+		if (!blame->unseated[i].ns)
+			continue;
+		seq_puts(m, unseated_lines[i]);
+		show_debt(m, blame->unseated[i]);
+	}
 }
 
 static void show_census(struct seq_file *m, const struct lockstat_census *census)

@@ -22,6 +22,9 @@
 
 /* Bounds the work for each wait. Limits that lie deeper are not timed. */
 #define DEEPEST_LIMIT 32
+/* So do these: if more limits than this hold one wait, it keeps fewer episodes. */
+#define FEW_LIMITS 3
+#define FEW_EPISODES 4
 
 /**
  * struct descent - A walk down the limits of a cgroup's ancestors on one CPU
@@ -201,40 +204,55 @@ void lockstat_throttle_mark(struct lockstat_throttle_mark *mark,
 	mark->group = css->serial_nr;
 }
 
-/* Makes @held the union of its episodes and @clock's, as far back as they fit. */
-static void add_episodes(struct lockstat_throttled *held,
-			 const struct lockstat_clock *clock)
+/*
+ * Makes @held the union of its episodes and those of @clock that end after
+ * @since, as far back as @room of them go.
+ */
+static noinline void add_episodes(struct lockstat_throttled *held,
+				  const struct lockstat_clock *clock, u64 since,
+				  unsigned int room)
 {
 	struct lockstat_span ours[LOCKSTAT_EPISODES], *out = held->episodes;
 	const struct lockstat_span *theirs = clock->episodes;
-	unsigned int i = 0, j = 0, nr = 0;
+	const unsigned int nr_ours = held->nr;
+	unsigned int i, j = 0, nr = 0;
 
 	if (clock->nr_episodes > LOCKSTAT_EPISODES)
 		held->known_from = max(held->known_from,
 				       theirs[LOCKSTAT_EPISODES - 1].from);
-	if (likely(!out[0].to)) {
-		memcpy(out, theirs, sizeof(ours));
-		return;
-	}
 
-	memcpy(ours, out, sizeof(ours));
-	memset(out, 0, sizeof(ours));
-	while (i + j < 2 * LOCKSTAT_EPISODES) {
-		const bool take_ours = j == LOCKSTAT_EPISODES ||
-				       (i < LOCKSTAT_EPISODES && ours[i].to > theirs[j].to);
-		const struct lockstat_span next = take_ours ? ours[i++] : theirs[j++];
+	for (i = 0; i < nr_ours; i++)
+		ours[i] = out[i];
+	for (i = 0;;) {
+		const bool more = j < LOCKSTAT_EPISODES && theirs[j].to > since;
+		struct lockstat_span next;
+		bool joins;
 
-		if (!next.to)
+		if (i < nr_ours && (!more || ours[i].to > theirs[j].to))
+			next = ours[i++];
+		else if (more)
+			next = theirs[j++];
+		else
 			break;
-		if (nr && next.to >= out[nr - 1].from) {
-			out[nr - 1].from = min(out[nr - 1].from, next.from);
-		} else if (nr < LOCKSTAT_EPISODES) {
-			out[nr++] = next;
-		} else {
+
+		joins = nr && next.to >= out[nr - 1].from;
+		if (i + j > 2 * room || (!joins && nr == room)) {
 			held->known_from = max(held->known_from, next.to);
 			break;
 		}
+		if (joins)
+			out[nr - 1].from = min(out[nr - 1].from, next.from);
+		else
+			out[nr++] = next;
 	}
+	held->nr = nr;
+}
+
+static void clear_held(struct lockstat_throttled *held)
+{
+	held->ns = 0;
+	held->known_from = 0;
+	held->nr = 0;
 }
 
 /*
@@ -247,17 +265,18 @@ static void time_held(struct descent descent, const u64 *start_reading,
 	const struct lockstat_clock *clock;
 	bool began_at_zero = true;
 	u64 reading = 0;
-	unsigned int i;
+	unsigned int i, nr_limits = 0;
 
-	*held = (struct lockstat_throttled){};
+	clear_held(held);
 	while ((clock = next_clock(&descent))) {
 		reading += read_clock(clock, reading, leg.to);
 		began_at_zero &= clock->created_at >= leg.from;
 		if (clock->episodes[0].to > leg.from)
-			add_episodes(held, clock);
+			add_episodes(held, clock, leg.from,
+				     ++nr_limits > FEW_LIMITS ? FEW_EPISODES : LOCKSTAT_EPISODES);
 	}
 
-	for (i = 0; i < LOCKSTAT_EPISODES; i++)
+	for (i = 0; i < held->nr; i++)
 		held->ns += lockstat_overlap(held->episodes[i], leg);
 
 	if (held->known_from > leg.from && (began_at_zero || start_reading))
@@ -267,7 +286,7 @@ static void time_held(struct descent descent, const u64 *start_reading,
 
 /*
  * Finds the throttled part of @leg, which @p spent on @cpu's run queue. That
- * queue is locked. Only @throttled->ns is set if it is zero.
+ * queue is locked.
  */
 void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
 			       const struct task_struct *p, unsigned int cpu,
@@ -288,7 +307,7 @@ void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
 	 * The task has changed groups at a time that we do not know, or its
 	 * group had never been throttled. Take whichever held it for longer.
 	 */
-	throttled->ns = 0;
+	clear_held(throttled);
 	if (css && !LOCKSTAT_THROTTLE_PER_TASK)
 		time_held(descent_to(css, cpu), NULL, leg, throttled);
 

@@ -21,11 +21,13 @@ struct lockstat_throttle_mark {
  * struct lockstat_throttled - How a quota held a task during one leg
  * @ns: For how long
  * @known_from: @episodes is complete from this time on
- * @episodes: When, latest first; those unused are empty
+ * @nr: How many @episodes there are
+ * @episodes: When, latest first
  */
 struct lockstat_throttled {
 	u64 ns;
 	u64 known_from;
+	unsigned int nr;
 	struct lockstat_span episodes[LOCKSTAT_EPISODES];
 };
 

@@ -4,8 +4,9 @@
  *
  * A cgroup can have more neighbours than it has seats to name them in. Blame
  * extends a culprit's lease on its seat; blame that finds no seat shortens the
- * weakest lease instead, and takes that seat once the lease runs out. So the
- * removed and the quiet soon give way, and among the busy the heaviest stay.
+ * weakest lease instead, and takes that seat once the lease runs out. Until then
+ * it counts among the others. So the removed and the quiet soon give way, and
+ * among the busy the heaviest stay.
  */
 #include "totals.h"
 
@@ -28,7 +29,7 @@ struct lockstat_totals *lockstat_totals_alloc(void)
 	struct lockstat_totals *totals = kzalloc(sizeof(*totals), GFP_KERNEL);
 
 	/* A byte more would double what the allocator hands out. */
-	BUILD_BUG_ON(sizeof(*totals) > 2 * 1024);
+	BUILD_BUG_ON(sizeof(*totals) > 4 * 1024);
 
 	if (!totals)
 		return NULL;
@@ -82,7 +83,8 @@ static s64 lease_earned(u64 ns)
 }
 
 static noinline void contest_seat(struct lockstat_totals *totals,
-				  struct lockstat_seat *set, u64 culprit, u64 ns)
+				  struct lockstat_seat *set, u64 culprit,
+				  struct lockstat_debt debt)
 {
 	struct lockstat_blame *blame = &totals->blame;
 	struct lockstat_seat *seat, *weakest = set;
@@ -92,23 +94,23 @@ static noinline void contest_seat(struct lockstat_totals *totals,
 		if (seat->lease < weakest->lease)
 			weakest = seat;
 
-	weakest->lease -= lease_earned(ns);
+	weakest->lease -= lease_earned(debt.ns);
 	if (weakest->lease > now) {
-		blame->unseated[LOCKSTAT_CULPRIT_UNKNOWN] += ns;
+		lockstat_debt_add(&blame->unseated[LOCKSTAT_CULPRIT_OTHERS], debt);
 		return;
 	}
 
-	blame->unseated[LOCKSTAT_CULPRIT_EXPIRED] += weakest->ns;
+	lockstat_debt_add(&blame->unseated[LOCKSTAT_CULPRIT_EXPIRED], weakest->debt);
 	*weakest = (struct lockstat_seat){
 		.culprit = culprit,
-		.ns = ns,
+		.debt = debt,
 		.number = ++totals->nr_tenancies,
-		.lease = now + lease_earned(ns),
+		.lease = now + lease_earned(debt.ns),
 	};
 }
 
 static __always_inline void blame_by_name(struct lockstat_totals *totals,
-					  u64 culprit, u64 ns)
+					  u64 culprit, struct lockstat_debt debt)
 {
 	const u32 first = (u32)culprit % LOCKSTAT_SEAT_SETS * LOCKSTAT_SEAT_WAYS;
 	struct lockstat_seat *set = &totals->blame.seats[first];
@@ -117,27 +119,28 @@ static __always_inline void blame_by_name(struct lockstat_totals *totals,
 
 	while (seat->culprit != culprit) {
 		if (++seat == set + LOCKSTAT_SEAT_WAYS) {
-			contest_seat(totals, set, culprit, ns);
+			contest_seat(totals, set, culprit, debt);
 			return;
 		}
 	}
 
 	now = lease_clock();
-	seat->ns += ns;
-	seat->lease = min(max(seat->lease, now) + lease_earned(ns),
+	lockstat_debt_add(&seat->debt, debt);
+	seat->lease = min(max(seat->lease, now) + lease_earned(debt.ns),
 			  now + LEASE_MAX);
 }
 
 /* @culprit is an enum lockstat_culprit or a row's serial. Needs interrupts off. */
-void lockstat_totals_blame(struct lockstat_totals *totals, u64 culprit, u64 ns)
+void lockstat_totals_blame(struct lockstat_totals *totals, u64 culprit,
+			   struct lockstat_debt debt)
 {
 	lockdep_assert_irqs_disabled();
 
 	raw_spin_lock(&totals->lock);
 	if (culprit < LOCKSTAT_NR_UNSEATED)
-		totals->blame.unseated[culprit] += ns;
+		lockstat_debt_add(&totals->blame.unseated[culprit], debt);
 	else
-		blame_by_name(totals, culprit, ns);
+		blame_by_name(totals, culprit, debt);
 	raw_spin_unlock(&totals->lock);
 }
 
@@ -159,19 +162,19 @@ static void fold_hist(struct lockstat_hist *into,
 void lockstat_totals_fold(struct lockstat_totals *into,
 			  const struct lockstat_totals *from)
 {
-	u64 named = 0;
+	struct lockstat_debt named = {};
 	unsigned int i;
 
 	for (i = 0; i < LOCKSTAT_NR_METRICS; i++)
 		fold_hist(&into->hists[i], &from->hists[i]);
 
 	for (i = 0; i < LOCKSTAT_NR_SEATS; i++)
-		named += from->blame.seats[i].ns;
+		lockstat_debt_add(&named, from->blame.seats[i].debt);
 
 	raw_spin_lock_irq(&into->lock);
 	for (i = 0; i < LOCKSTAT_NR_UNSEATED; i++)
-		into->blame.unseated[i] += from->blame.unseated[i];
-	into->blame.unseated[LOCKSTAT_CULPRIT_EXPIRED] += named;
+		lockstat_debt_add(&into->blame.unseated[i], from->blame.unseated[i]);
+	lockstat_debt_add(&into->blame.unseated[LOCKSTAT_CULPRIT_EXPIRED], named);
 	raw_spin_unlock_irq(&into->lock);
 }
 

@@ -25,27 +25,44 @@ enum lockstat_culprit {
 	LOCKSTAT_CULPRIT_SELF,
 	LOCKSTAT_CULPRIT_IDLE,
 	LOCKSTAT_CULPRIT_EXPIRED,
+	LOCKSTAT_CULPRIT_OTHERS,
 	LOCKSTAT_CULPRIT_CONVOY_THROTTLED,
 	LOCKSTAT_CULPRIT_CONVOY_PREEMPTED,
 	LOCKSTAT_NR_UNSEATED,
 };
 
 /**
+ * struct lockstat_debt - Time that is blamed on someone
+ * @ns: How much
+ * @squares: Bounds its variance, in the unit of LOCKSTAT_SQUARES_SHIFT
+ */
+struct lockstat_debt {
+	u64 ns;
+	u64 squares;
+};
+
+static inline void lockstat_debt_add(struct lockstat_debt *sum, struct lockstat_debt debt)
+{
+	sum->ns += debt.ns;
+	sum->squares += debt.squares;
+}
+
+/**
  * struct lockstat_seat - The blame of one named culprit
  * @culprit: The serial of the culprit's row
- * @ns: Time blamed on it since it took the seat
+ * @debt: Time blamed on it since it took the seat
  * @number: Tells this tenancy from every other in the same totals
  * @lease: Until when the culprit keeps the seat against a newcomer
  */
 struct lockstat_seat {
 	u64 culprit;
-	u64 ns;
+	struct lockstat_debt debt;
 	u64 number;
 	s64 lease;
 };
 
 struct lockstat_blame {
-	u64 unseated[LOCKSTAT_NR_UNSEATED];
+	struct lockstat_debt unseated[LOCKSTAT_NR_UNSEATED];
 	struct lockstat_seat seats[LOCKSTAT_NR_SEATS];
 };
 
@@ -90,7 +107,8 @@ size_t lockstat_totals_bytes(void);
 void lockstat_totals_add(struct lockstat_totals *totals,
 			 enum lockstat_metric metric, u32 bucket, u64 count,
 			 u64 ns);
-void lockstat_totals_blame(struct lockstat_totals *totals, u64 culprit, u64 ns);
+void lockstat_totals_blame(struct lockstat_totals *totals, u64 culprit,
+			   struct lockstat_debt debt);
 void lockstat_totals_fold(struct lockstat_totals *into,
 			  const struct lockstat_totals *from);
 void lockstat_totals_read_blame(struct lockstat_totals *totals,

@@ -301,7 +301,7 @@ static void on_sched_switch(void *data, bool preempt, LOCKSTAT_SWITCH_PARAMS)
 	const u64 now = lockstat_now();
 
 	switch_out(prev, LOCKSTAT_SWITCH_PREV_STATE, now);
-	lockstat_blame_switch(switch_in(next, now), now);
+	lockstat_runs_switch(switch_in(next, now), now);
 }
 
 /* sched_switch last, so that no sleep begins whose wakeup would be missed. */

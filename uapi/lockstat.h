@@ -27,6 +27,9 @@
 /* No cgroup path in a snapshot is this long, once it is unescaped. */
 #define LOCKSTAT_PATH_MAX 4096
 
+/* The "squares" of a blame line are in units of 2^this square nanoseconds. */
+#define LOCKSTAT_SQUARES_SHIFT 30
+
 /* X(ID, name, description) for each histogram. New ones go at the end. */
 #define LOCKSTAT_METRICS(X)                                                    \
 	X(WAKEUP, wakeup,                                                      \

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Who has held each CPU.
+ *
+ * A run is a stretch of time in which one cgroup held it. One ring has the
+ * latest runs exactly, but a client and its server fill that in milliseconds.
+ * So we also lay grids over time, each with cells four times as long as the one
+ * before. A grid draws one random instant in each cell, and gives the whole cell
+ * to whoever held the CPU then:
+ *
+ *   runs    aaabababababcccccccccabababccc
+ *   draws    ^        ^    ^    ^       ^
+ *   grid    aaaaaabbbbbbcccccccccccccccccc
+ *
+ * On average a cgroup holds as much of a grid as it did of the CPU. A grid is
+ * kept as a ring of runs too, so that a long run costs no more than a short one.
+ */
+#include "runs.h"
+
+#include <linux/random.h>
+#include <linux/vmalloc.h>
+
+#include "tally.h"
+
+/* From 131 us to 537 ms. */
+#define CELL_SHIFT(grid) (17 + 2 * (grid))
+
+static u64 draw_salt __read_mostly;
+
+/* A hash, so that a draw need not be stored. The steps are SplitMix64's. */
+static u64 draw_in(u64 cell, unsigned int shift)
+{
+	u64 x = (cell << shift) + shift + draw_salt;
+
+	x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9ULL;
+	x = (x ^ x >> 27) * 0x94d049bb133111ebULL;
+	return cell << shift | x >> (64 - shift);
+}
+
+static struct lockstat_log grid_log(const struct lockstat_runs *runs,
+				    unsigned int i)
+{
+	return (struct lockstat_log){ runs->past->grids[i], LOCKSTAT_GRID_RUNS,
+				      runs->grids[i].nr };
+}
+
+/* @holder had the CPU from the grid's next draw until @now. */
+static noinline void draw_on_grid(struct lockstat_runs *runs, unsigned int i,
+				  u32 holder, u64 now)
+{
+	struct lockstat_run *ring = runs->past->grids[i];
+	struct lockstat_grid *grid = &runs->grids[i];
+	const unsigned int shift = CELL_SHIFT(i);
+	const u64 cell = grid->next_draw >> shift;
+
+	if (ring[(grid->nr - 1) % LOCKSTAT_GRID_RUNS].holder != holder)
+		ring[grid->nr++ % LOCKSTAT_GRID_RUNS] =
+			(struct lockstat_run){ cell << shift, holder };
+
+	if (now >> shift != cell)
+		grid->next_draw = draw_in(now >> shift, shift);
+	if (grid->next_draw < now)
+		grid->next_draw = draw_in((now >> shift) + 1, shift);
+}
+
+/* The run that has just ended, at @now, covers a draw. */
+void lockstat_runs_draw(struct lockstat_runs *runs, u64 now)
+{
+	const u32 holder = lockstat_log_run(lockstat_exact_log(runs), runs->nr_past - 1)->holder;
+	u64 next = U64_MAX;
+	unsigned int i;
+
+	for (i = 0; i < LOCKSTAT_NR_GRIDS; i++) {
+		if (unlikely(runs->grids[i].next_draw < now))
+			draw_on_grid(runs, i, holder, now);
+		next = min(next, runs->grids[i].next_draw);
+	}
+	runs->next_draw = next;
+}
+
+static noinline u32 find_run(struct lockstat_log log, u64 time)
+{
+	return lockstat_log_reaches(log, 1, time) ? log.nr - 1 : lockstat_log_find(log, time);
+}
+
+static u32 holder_at(struct lockstat_log log, u64 time)
+{
+	return lockstat_log_run(log, find_run(log, time))->holder;
+}
+
+/* Goes back from the run @last to the start of @span. Returns how many steps. */
+static u32 walk_runs(struct lockstat_log log, u32 last,
+		     struct lockstat_tally *tally, struct lockstat_span span)
+{
+	u32 number = last;
+
+	for (;; number--) {
+		const struct lockstat_run *run = lockstat_log_run(log, number);
+
+		if (run->from <= span.from) {
+			lockstat_tally_add(tally, run->holder, span.to - span.from);
+			return last - number + 1;
+		}
+		/* The clock may have stepped back. */
+		if (likely(run->from < span.to)) {
+			lockstat_tally_add(tally, run->holder, span.to - run->from);
+			span.to = run->from;
+		}
+	}
+}
+
+static u32 sample_once(struct lockstat_log log, struct lockstat_tally *tally,
+		       struct lockstat_span span)
+{
+	const u64 ns = span.to - span.from;
+
+	lockstat_tally_coarsen(tally, ns);
+	lockstat_tally_add(tally, holder_at(log, span.from + lockstat_random_below(ns)), ns);
+	return 1;
+}
+
+/*
+ * A cell that the span only cuts may have been drawn outside it, often in the
+ * victim's own run. It counts in full if it was drawn inside, and else not at
+ * all, which is right on average.
+ */
+static void tally_cut_cell(struct lockstat_log log, unsigned int shift,
+			   struct lockstat_tally *tally,
+			   struct lockstat_span span, u64 cell)
+{
+	const u64 draw = draw_in(cell, shift);
+
+	if (draw >= span.from && draw < span.to)
+		lockstat_tally_add_edge(tally, holder_at(log, draw), BIT_ULL(shift));
+}
+
+static u32 tally_grid(struct lockstat_log log, unsigned int shift,
+		      struct lockstat_tally *tally, struct lockstat_span span,
+		      bool walk)
+{
+	const u64 first = span.from >> shift, last = (span.to - 1) >> shift;
+	const struct lockstat_span whole = { (first + 1) << shift, last << shift };
+
+	lockstat_tally_coarsen(tally, BIT_ULL(shift));
+	tally_cut_cell(log, shift, tally, span, first);
+	if (last != first)
+		tally_cut_cell(log, shift, tally, span, last);
+
+	if (whole.from >= whole.to)
+		return 1;
+	if (!walk)
+		return sample_once(log, tally, whole);
+	walk_runs(log, find_run(log, whole.to - 1), tally, whole);
+	return last - first;
+}
+
+/* From when a grid is sure to have every cell, whoever held them. */
+static u64 grid_horizon(const struct lockstat_runs *runs, unsigned int i)
+{
+	const u64 reach = (u64)LOCKSTAT_MAX_STEPS << CELL_SHIFT(i);
+
+	BUILD_BUG_ON(LOCKSTAT_MAX_STEPS + 2 > LOCKSTAT_GRID_RUNS);
+	return runs->from - min(runs->from, reach);
+}
+
+/* The choice of a grid must not depend on its draws, or it would bias them. */
+static u32 tally_past(const struct lockstat_runs *runs, struct lockstat_tally *tally,
+		      struct lockstat_span span, u32 nr_steps)
+{
+	const struct lockstat_log log = lockstat_exact_log(runs);
+	const bool walk = nr_steps >= LOCKSTAT_MIN_STEPS;
+	unsigned int i = 0;
+
+	if (lockstat_log_reaches(log, log.size, span.from)) {
+		const u32 last = find_run(log, span.to - 1);
+		const u32 age = log.nr - last - 1 + max_t(u32, nr_steps, LOCKSTAT_FEW_RUNS);
+
+		if (lockstat_log_reaches(log, min(age, log.size), span.from))
+			return walk_runs(log, last, tally, span);
+		if (!walk)
+			return sample_once(log, tally, span);
+	}
+
+	while (i < LOCKSTAT_NR_GRIDS - 1 &&
+	       (span.from < grid_horizon(runs, i) ||
+		(walk && (span.to - span.from) >> CELL_SHIFT(i) > nr_steps)))
+		i++;
+
+	if (span.from < grid_horizon(runs, i)) {
+		const u64 forgotten = min(span.to, grid_horizon(runs, i)) - span.from;
+
+		lockstat_tally_add(tally, LOCKSTAT_HANDLE(UNKNOWN), forgotten);
+		span.from += forgotten;
+		if (span.from == span.to)
+			return 1;
+	}
+	return tally_grid(grid_log(runs, i), CELL_SHIFT(i), tally, span, walk);
+}
+
+/*
+ * Adds those who held the CPU during @span to @tally, as finely as about
+ * @nr_steps allow. Returns how many it took.
+ */
+u32 lockstat_runs_tally(const struct lockstat_runs *runs,
+			struct lockstat_tally *tally, struct lockstat_span span,
+			u32 nr_steps)
+{
+	const u64 current_from = clamp(runs->from, span.from, span.to);
+
+	if (current_from < span.to)
+		lockstat_tally_add(tally, runs->holder, span.to - current_from);
+	span.to = current_from;
+	return span.from < span.to ? tally_past(runs, tally, span, nr_steps) : 0;
+}
+
+size_t lockstat_runs_bytes(void)
+{
+	return num_possible_cpus() * sizeof(struct lockstat_past);
+}
+
+/* The rings start as runs of an unknown holder, since the start of time. */
+int lockstat_runs_init(void)
+{
+	unsigned int cpu;
+
+	BUILD_BUG_ON(LOCKSTAT_HANDLE(UNKNOWN));
+	draw_salt = get_random_u64();
+
+	for_each_possible_cpu(cpu) {
+		struct lockstat_cpu *own = per_cpu_ptr(&lockstat_cpu, cpu);
+
+		own->dice = get_random_u64();
+		own->runs.past = vzalloc_node(sizeof(*own->runs.past), cpu_to_node(cpu));
+		if (!own->runs.past) {
+			lockstat_runs_exit();
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+void lockstat_runs_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		vfree(per_cpu(lockstat_cpu.runs, cpu).past);
+}
