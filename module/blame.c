@@ -176,7 +176,7 @@ static __always_inline void give_leg(struct lockstat_carry *carry, u32 victim,
 
 		if (instant < runs->from)
 			part.culprit = lockstat_log_run(log, lockstat_log_find(log, instant))->holder;
-		part.grain = lockstat_grain(part.ns);
+		part.grain = LOCKSTAT_ONE_SAMPLE;
 	} else {
 		part.ns = give_tally(carry, victim, part.ns, runs, (struct lockstat_span){ from, to },
 				     &never_throttled, nr_steps);

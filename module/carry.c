@@ -24,7 +24,7 @@ static noinline void make_room(struct lockstat_carry *carry, struct lockstat_par
 			least = &carry->parts[i];
 	}
 	lockstat_part_gamble(least, part.culprit, part.ns);
-	least->grain = lockstat_grain(least->ns);
+	least->grain = LOCKSTAT_ONE_SAMPLE;
 }
 
 void lockstat_carry_add(struct lockstat_carry *carry, struct lockstat_part part)
@@ -36,7 +36,7 @@ void lockstat_carry_add(struct lockstat_carry *carry, struct lockstat_part part)
 		if (own->culprit == part.culprit &&
 		    lockstat_part_is_guess(own) == lockstat_part_is_guess(&part)) {
 			own->ns += part.ns;
-			own->grain = lockstat_part_is_guess(&part) ? lockstat_grain(own->ns) :
+			own->grain = lockstat_part_is_guess(&part) ? LOCKSTAT_ONE_SAMPLE :
 								     max(own->grain, part.grain);
 			return;
 		}

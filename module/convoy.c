@@ -13,25 +13,28 @@
 
 #include "threads.h"
 
-static u32 to_us(u64 ns)
+/* Stalls are timed in units of 1,024 ns, which need no division. */
+#define UNIT_SHIFT 10
+
+static u32 to_units(u64 ns)
 {
-	return min_t(u64, ns / NSEC_PER_USEC, U32_MAX / 2);
+	return min_t(u64, ns >> UNIT_SHIFT, U32_MAX / 2);
 }
 
 /* Merges @older into @newer, unless the result would be mostly gaps. */
 static void try_merge(const struct lockstat_stall *older,
 		      struct lockstat_stall *newer)
 {
-	const u64 throttled_us = (u64)older->throttled_us + newer->throttled_us;
-	const u64 preempted_us = (u64)older->preempted_us + newer->preempted_us;
-	const u64 span_us = (newer->span.to - older->span.from) / NSEC_PER_USEC;
+	const u64 throttled = (u64)older->throttled + newer->throttled;
+	const u64 preempted = (u64)older->preempted + newer->preempted;
+	const u64 span = (newer->span.to - older->span.from) >> UNIT_SHIFT;
 
-	if (span_us > U32_MAX || 2 * (throttled_us + preempted_us) < span_us)
+	if (span > U32_MAX || 2 * (throttled + preempted) < span)
 		return;
 
 	newer->span.from = older->span.from;
-	newer->throttled_us = throttled_us;
-	newer->preempted_us = preempted_us;
+	newer->throttled = throttled;
+	newer->preempted = preempted;
 }
 
 /* @t has just waited for a CPU from @from until @to. */
@@ -51,8 +54,8 @@ void lockstat_convoy_note_stall(struct lockstat_thread *t, u64 from, u64 to,
 
 	stalls->list[stalls->nr++] = (struct lockstat_stall){
 		.span = { from, to },
-		.throttled_us = to_us(throttled),
-		.preempted_us = to_us(to - from - throttled),
+		.throttled = to_units(throttled),
+		.preempted = to_units(to - from - throttled),
 	};
 	stalls->nr_mergeable = min_t(u8, stalls->nr_mergeable + 1, stalls->nr);
 	t->stalled_until = to;
@@ -77,10 +80,10 @@ void lockstat_convoy_pass(struct lockstat_thread *waker,
 	waker->stalls.nr_mergeable = 0;
 }
 
-/* The least of @us that can lie in a stall's span, if @outside of it is cut. */
-static u64 least_inside(u32 us, u64 outside)
+/* The least of @units that can lie in a stall's span, if @outside of it is cut. */
+static u64 least_inside(u32 units, u64 outside)
 {
-	const u64 ns = (u64)us * NSEC_PER_USEC;
+	const u64 ns = (u64)units << UNIT_SHIFT;
 
 	return ns > outside ? ns - outside : 0;
 }
@@ -97,8 +100,8 @@ struct lockstat_convoy lockstat_convoy_measure(const struct lockstat_thread *t)
 		const u64 outside = lockstat_span_ns(stall->span) -
 				    lockstat_overlap(stall->span, sleep);
 
-		convoy.throttled += least_inside(stall->throttled_us, outside);
-		convoy.preempted += least_inside(stall->preempted_us, outside);
+		convoy.throttled += least_inside(stall->throttled, outside);
+		convoy.preempted += least_inside(stall->preempted, outside);
 	}
 	return convoy;
 }

@@ -8,11 +8,11 @@
 #define LOCKSTAT_STALL_MIN_NS (200 * NSEC_PER_USEC)
 #define LOCKSTAT_STALLS 3
 
-/* One run-queue wait, or several with the gaps between them. */
+/* One run-queue wait, or several with the gaps between them. See UNIT_SHIFT. */
 struct lockstat_stall {
 	struct lockstat_span span;
-	u32 throttled_us;
-	u32 preempted_us;
+	u32 throttled;
+	u32 preempted;
 };
 
 /**

@@ -2,9 +2,10 @@
 #ifndef _LOCKSTAT_CPU_H
 #define _LOCKSTAT_CPU_H
 
+#include <linux/math64.h>
 #include <linux/percpu.h>
 
-#define LOCKSTAT_NR_GRIDS 7
+#define LOCKSTAT_NR_GRIDS 6
 
 /**
  * struct lockstat_runs - Who has held one CPU. Under its run queue's lock.
@@ -59,7 +60,7 @@ static __always_inline u64 lockstat_random_below(u64 limit)
 	const u64 dice = __this_cpu_read(lockstat_cpu.dice) * 6364136223846793005ULL + 1;
 
 	__this_cpu_write(lockstat_cpu.dice, dice);
-	return (unsigned __int128)dice * limit >> 64;
+	return mul_u64_u32_shr(limit, dice >> 32, 32);
 }
 
 #endif /* _LOCKSTAT_CPU_H */

@@ -22,8 +22,8 @@
 
 #include "tally.h"
 
-/* From 131 us to 537 ms. */
-#define CELL_SHIFT(grid) (17 + 2 * (grid))
+/* From 262 us to 268 ms. */
+#define CELL_SHIFT(grid) (18 + 2 * (grid))
 
 static u64 draw_salt __read_mostly;
 
@@ -63,13 +63,14 @@ static noinline void draw_on_grid(struct lockstat_runs *runs, unsigned int i,
 		grid->next_draw = draw_in((now >> shift) + 1, shift);
 }
 
-/* The run that has just ended, at @now, covers a draw. */
-void lockstat_runs_draw(struct lockstat_runs *runs, u64 now)
+/* The run of @holder, which has just ended at @now, covers a draw. */
+void lockstat_runs_draw(u32 holder, u64 now)
 {
-	const u32 holder = lockstat_log_run(lockstat_exact_log(runs), runs->nr_past - 1)->holder;
+	struct lockstat_runs *runs = this_cpu_ptr(&lockstat_cpu.runs);
 	u64 next = U64_MAX;
 	unsigned int i;
 
+#pragma GCC unroll 8
 	for (i = 0; i < LOCKSTAT_NR_GRIDS; i++) {
 		if (unlikely(runs->grids[i].next_draw < now))
 			draw_on_grid(runs, i, holder, now);
@@ -92,14 +93,14 @@ static u32 holder_at(struct lockstat_log log, u64 time)
 static u32 walk_runs(struct lockstat_log log, u32 last,
 		     struct lockstat_tally *tally, struct lockstat_span span)
 {
-	u32 number = last;
+	u32 nr_steps = 0;
 
-	for (;; number--) {
-		const struct lockstat_run *run = lockstat_log_run(log, number);
+	while (nr_steps < log.size) {
+		const struct lockstat_run *run = lockstat_log_run(log, last - nr_steps++);
 
 		if (run->from <= span.from) {
 			lockstat_tally_add(tally, run->holder, span.to - span.from);
-			return last - number + 1;
+			break;
 		}
 		/* The clock may have stepped back. */
 		if (likely(run->from < span.to)) {
@@ -107,6 +108,7 @@ static u32 walk_runs(struct lockstat_log log, u32 last,
 			span.to = run->from;
 		}
 	}
+	return nr_steps;
 }
 
 static u32 sample_once(struct lockstat_log log, struct lockstat_tally *tally,
@@ -173,7 +175,8 @@ static u32 tally_past(const struct lockstat_runs *runs, struct lockstat_tally *t
 
 	if (lockstat_log_reaches(log, log.size, span.from)) {
 		const u32 last = find_run(log, span.to - 1);
-		const u32 age = log.nr - last - 1 + max_t(u32, nr_steps, LOCKSTAT_FEW_RUNS);
+		const u32 age = (log.nr - last - 1) % LOCKSTAT_EXACT_RUNS +
+				max_t(u32, nr_steps, LOCKSTAT_FEW_RUNS);
 
 		if (lockstat_log_reaches(log, min(age, log.size), span.from))
 			return walk_runs(log, last, tally, span);

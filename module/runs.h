@@ -7,6 +7,8 @@
 
 #define LOCKSTAT_EXACT_RUNS 1024
 #define LOCKSTAT_GRID_RUNS 512
+/* A search looks among these first. */
+#define LOCKSTAT_RECENT_RUNS 16
 
 /* A span of so few runs is always walked. */
 #define LOCKSTAT_FEW_RUNS 3
@@ -36,7 +38,7 @@ int lockstat_runs_init(void);
 void lockstat_runs_exit(void);
 size_t lockstat_runs_bytes(void);
 
-void lockstat_runs_draw(struct lockstat_runs *runs, u64 now);
+void lockstat_runs_draw(u32 holder, u64 now);
 u32 lockstat_runs_tally(const struct lockstat_runs *runs,
 			struct lockstat_tally *tally, struct lockstat_span span,
 			u32 nr_steps);
@@ -61,36 +63,55 @@ static __always_inline bool lockstat_log_reaches(struct lockstat_log log, u32 nr
 	return lockstat_log_run(log, log.nr - nr)->from <= time;
 }
 
-/* The number of the run that was under way at @time, which @log must reach. */
+/*
+ * Halves the @nr runs before the offset @later, and returns the offset of the
+ * first that began after @time. Counting in bytes saves a shift in each step.
+ */
+static __always_inline u32 lockstat_log_halve(struct lockstat_log log, u32 later,
+					      u32 nr, u32 nr_left, u64 time)
+{
+	const u32 mask = (log.size - 1) * sizeof(*log.runs);
+
+#pragma GCC unroll 8
+	for (; nr > nr_left; nr /= 2) {
+		const u32 middle = (later - nr / 2 * sizeof(*log.runs)) & mask;
+		const struct lockstat_run *run = (const void *)log.runs + middle;
+
+		if (run->from > time)
+			later = middle;
+	}
+	return later;
+}
+
+/* The run that was under way at @time, which @log must reach, modulo its size. */
 static __always_inline u32 lockstat_log_find(struct lockstat_log log, u64 time)
 {
-	u32 later = log.nr;
-	u32 step = lockstat_log_reaches(log, 16, time) ? 16 / 2 : log.size / 2;
+	u32 later = log.nr * sizeof(*log.runs);
 
-	do {
-		if (lockstat_log_run(log, later - step)->from > time)
-			later -= step;
-	} while (step /= 2);
-	return later - 1;
+	if (!lockstat_log_reaches(log, LOCKSTAT_RECENT_RUNS, time))
+		later = lockstat_log_halve(log, later, log.size, LOCKSTAT_RECENT_RUNS, time);
+	later = lockstat_log_halve(log, later, LOCKSTAT_RECENT_RUNS, 1, time);
+	return later / sizeof(*log.runs) - 1;
 }
 
 /* Notes who holds this CPU from @now on. */
 static __always_inline void lockstat_runs_switch(u32 holder, u64 now)
 {
-	struct lockstat_runs *runs;
+	const u32 former = __this_cpu_read(lockstat_cpu.runs.holder);
 	struct lockstat_run *run;
 
-	if (__this_cpu_read(lockstat_cpu.runs.holder) == holder)
+	if (former == holder)
 		return;
 
-	runs = this_cpu_ptr(&lockstat_cpu.runs);
-	run = &runs->past->exact[runs->nr_past++ % LOCKSTAT_EXACT_RUNS];
-	run->from = runs->from;
-	run->holder = runs->holder;
-	runs->from = now;
-	runs->holder = holder;
-	if (unlikely(now > runs->next_draw))
-		lockstat_runs_draw(runs, now);
+	run = &__this_cpu_read(lockstat_cpu.runs.past)->exact[
+		__this_cpu_read(lockstat_cpu.runs.nr_past) % LOCKSTAT_EXACT_RUNS];
+	run->from = __this_cpu_read(lockstat_cpu.runs.from);
+	run->holder = former;
+	__this_cpu_inc(lockstat_cpu.runs.nr_past);
+	__this_cpu_write(lockstat_cpu.runs.from, now);
+	__this_cpu_write(lockstat_cpu.runs.holder, holder);
+	if (unlikely(now > __this_cpu_read(lockstat_cpu.runs.next_draw)))
+		lockstat_runs_draw(former, now);
 }
 
 #endif /* _LOCKSTAT_RUNS_H */

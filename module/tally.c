@@ -23,7 +23,7 @@ static bool is_large(const struct lockstat_tally *tally, u64 ns)
 
 static void close_lot(struct lockstat_tally *tally)
 {
-	tally->pool.grain = lockstat_grain(tally->pool.ns);
+	tally->pool.grain = LOCKSTAT_ONE_SAMPLE;
 	tally->parts[tally->nr_parts++] = tally->pool;
 	tally->pool.ns = 0;
 }
@@ -112,11 +112,11 @@ static u64 sum_of(const struct lockstat_part *parts, unsigned int nr)
 /* Makes @parts, which add up to @from, add up to @to. */
 static void rescale(struct lockstat_part *parts, unsigned int nr, u64 from, u64 to)
 {
-	const u64 scale = div64_u64(to << SCALE_SHIFT, from);
+	const unsigned int shift = min(SCALE_SHIFT, 64 - fls64(to));
+	const u32 scale = min_t(u64, div64_u64(to << shift, from), U32_MAX);
 
 	while (--nr) {
-		parts[nr].ns = mul_u64_u32_shr(parts[nr].ns, min_t(u64, scale, U32_MAX),
-					       SCALE_SHIFT);
+		parts[nr].ns = mul_u64_u32_shr(parts[nr].ns, scale, shift);
 		to -= parts[nr].ns;
 	}
 	parts->ns = to;

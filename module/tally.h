@@ -13,6 +13,8 @@
 
 /* A grain counts in 1,024 ns. */
 #define LOCKSTAT_GRAIN_SHIFT 10
+/* The grain of a part that may be a single sample, whatever its size. */
+#define LOCKSTAT_ONE_SAMPLE U32_MAX
 
 /**
  * struct lockstat_part - One culprit's part of a wait
@@ -64,11 +66,6 @@ void lockstat_tally_add_edge(struct lockstat_tally *tally, u32 culprit, u64 ns);
 void lockstat_tally_pool_small(struct lockstat_tally *tally);
 void lockstat_tally_end(struct lockstat_tally *tally);
 
-static __always_inline u32 lockstat_grain(u64 ns)
-{
-	return min_t(u64, (ns >> LOCKSTAT_GRAIN_SHIFT) + 1, U32_MAX);
-}
-
 /* Whether @part may be no more than one lucky sample. */
 static inline bool lockstat_part_is_guess(const struct lockstat_part *part)
 {
@@ -98,7 +95,7 @@ static __always_inline void lockstat_tally_add(struct lockstat_tally *tally,
 /* Some of what is added comes from samples that each stand for @ns. */
 static inline void lockstat_tally_coarsen(struct lockstat_tally *tally, u64 ns)
 {
-	tally->grain = max(tally->grain, lockstat_grain(ns));
+	tally->grain = clamp_t(u64, (ns >> LOCKSTAT_GRAIN_SHIFT) + 1, tally->grain, U32_MAX);
 }
 
 #endif /* _LOCKSTAT_TALLY_H */

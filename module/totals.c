@@ -10,6 +10,7 @@
  */
 #include "totals.h"
 
+#include <linux/hash.h>
 #include <linux/jiffies.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
@@ -82,17 +83,19 @@ static s64 lease_earned(u64 ns)
 	return min_t(u64, ns, LEASE_MAX / LEASE_PER_NS) * LEASE_PER_NS;
 }
 
-static noinline void contest_seat(struct lockstat_totals *totals,
-				  struct lockstat_seat *set, u64 culprit,
-				  struct lockstat_debt debt)
+static __always_inline void contest_seat(struct lockstat_totals *totals,
+					 struct lockstat_seat *set, u64 culprit,
+					 struct lockstat_debt debt)
 {
 	struct lockstat_blame *blame = &totals->blame;
-	struct lockstat_seat *seat, *weakest = set;
+	struct lockstat_seat *weakest = set;
 	const s64 now = lease_clock();
+	unsigned int way;
 
-	for (seat = set; seat < set + LOCKSTAT_SEAT_WAYS; seat++)
-		if (seat->lease < weakest->lease)
-			weakest = seat;
+#pragma GCC unroll 8
+	for (way = 1; way < LOCKSTAT_SEAT_WAYS; way++)
+		if (set[way].lease < weakest->lease)
+			weakest = &set[way];
 
 	weakest->lease -= lease_earned(debt.ns);
 	if (weakest->lease > now) {
@@ -109,25 +112,31 @@ static noinline void contest_seat(struct lockstat_totals *totals,
 	};
 }
 
-static __always_inline void blame_by_name(struct lockstat_totals *totals,
-					  u64 culprit, struct lockstat_debt debt)
+static __always_inline void keep_seat(struct lockstat_seat *seat, struct lockstat_debt debt)
 {
-	const u32 first = (u32)culprit % LOCKSTAT_SEAT_SETS * LOCKSTAT_SEAT_WAYS;
-	struct lockstat_seat *set = &totals->blame.seats[first];
-	struct lockstat_seat *seat = set;
-	s64 now;
+	const s64 now = lease_clock();
 
-	while (seat->culprit != culprit) {
-		if (++seat == set + LOCKSTAT_SEAT_WAYS) {
-			contest_seat(totals, set, culprit, debt);
-			return;
-		}
-	}
-
-	now = lease_clock();
 	lockstat_debt_add(&seat->debt, debt);
 	seat->lease = min(max(seat->lease, now) + lease_earned(debt.ns),
 			  now + LEASE_MAX);
+}
+
+static __always_inline void blame_by_name(struct lockstat_totals *totals,
+					  u64 culprit, struct lockstat_debt debt)
+{
+	const u32 nr_set = reciprocal_scale(__hash_32(culprit), LOCKSTAT_SEAT_SETS);
+	struct lockstat_seat *set = &totals->blame.seats[nr_set * LOCKSTAT_SEAT_WAYS];
+	unsigned int way;
+
+#pragma GCC unroll 8
+	for (way = 0; way < LOCKSTAT_SEAT_WAYS; way++)
+		if (set[way].culprit == culprit)
+			break;
+
+	if (way < LOCKSTAT_SEAT_WAYS)
+		keep_seat(&set[way], debt);
+	else
+		contest_seat(totals, set, culprit, debt);
 }
 
 /* @culprit is an enum lockstat_culprit or a row's serial. Needs interrupts off. */

@@ -237,29 +237,34 @@ static enum lockstat_drop why_unseen(void)
 
 static __always_inline void book_wait(const struct lockstat_slot *slot,
 				      struct lockstat_thread *t,
-				      struct task_struct *p, u64 now)
+				      struct task_struct *p,
+				      enum lockstat_metric metric, u64 start, u64 now)
 {
 	struct lockstat_cache *cache = lockstat_cache();
-	const u64 start = lockstat_thread_runnable_at(t);
 	const struct lockstat_sample runnable = lockstat_sample(now - start);
 
 	if (unlikely(now < start)) {
 		lockstat_drop(LOCKSTAT_DROP_CLOCK_STEP);
-	} else if (likely(t->state == LOCKSTAT_SLEEPING && t->woken_at)) {
-		if (lockstat_anyone_listens())
-			lockstat_report_wait(t, p, slot, now);
-		if (t->futex)
-			book_futex(cache, slot, t, runnable, now);
-		book_runnable(cache, slot, t, p, LOCKSTAT_WAKEUP, runnable, now);
-	} else if (likely(t->state == LOCKSTAT_PREEMPTED)) {
-		if (lockstat_anyone_listens())
-			lockstat_report_wait(t, p, slot, now);
-		book_runnable(cache, slot, t, p, LOCKSTAT_PREEMPT, runnable, now);
-	} else if (t->state == LOCKSTAT_UNSEEN) {
-		lockstat_drop(why_unseen());
-	} else {
-		lockstat_drop(LOCKSTAT_DROP_MISSED_EVENT);
+		return;
 	}
+	if (lockstat_anyone_listens())
+		lockstat_report_wait(t, p, slot, now);
+	if (metric == LOCKSTAT_WAKEUP && t->futex)
+		book_futex(cache, slot, t, runnable, now);
+	book_runnable(cache, slot, t, p, metric, runnable, now);
+}
+
+static noinline void drop_wait(const struct lockstat_slot *slot, struct lockstat_thread *t)
+{
+	if (!slot)
+		lockstat_drop(LOCKSTAT_DROP_CGROUP_GONE);
+	else if (t->state == LOCKSTAT_UNSEEN)
+		lockstat_drop(why_unseen());
+	else
+		lockstat_drop(LOCKSTAT_DROP_MISSED_EVENT);
+
+	if (t->state == LOCKSTAT_SLEEPING)
+		WRITE_ONCE(t->woken_at, 0);
 }
 
 static u32 handle_of(const struct lockstat_slot *slot)
@@ -272,6 +277,7 @@ static __always_inline u32 switch_in(struct task_struct *p, u64 now)
 {
 	const struct lockstat_slot *slot;
 	struct lockstat_thread *t;
+	u64 woken_at;
 
 	if (lockstat_task_is_idle(p))
 		return LOCKSTAT_HANDLE(IDLE);
@@ -284,14 +290,16 @@ static __always_inline u32 switch_in(struct task_struct *p, u64 now)
 	__this_cpu_write(lockstat_cpu.running, t);
 
 	slot = lockstat_thread_slot(t, p, lockstat_slot_resolve);
-	if (likely(slot))
-		book_wait(slot, t, p, now);
-	else
-		lockstat_drop(LOCKSTAT_DROP_CGROUP_GONE);
-
-	/* A preempted task may have a wakeup under way for its next sleep. */
-	if (t->state == LOCKSTAT_SLEEPING)
+	woken_at = READ_ONCE(t->woken_at);
+	if (likely(slot && t->state == LOCKSTAT_SLEEPING && woken_at)) {
+		book_wait(slot, t, p, LOCKSTAT_WAKEUP, max(woken_at, t->out_at), now);
 		WRITE_ONCE(t->woken_at, 0);
+	} else if (likely(slot && t->state == LOCKSTAT_PREEMPTED)) {
+		/* It may have a wakeup under way for its next sleep, so keep that. */
+		book_wait(slot, t, p, LOCKSTAT_PREEMPT, t->out_at, now);
+	} else {
+		drop_wait(slot, t);
+	}
 	WRITE_ONCE(t->state, LOCKSTAT_RUNNING);
 	return handle_of(slot);
 }
