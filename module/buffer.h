@@ -6,7 +6,8 @@
 #include "slots.h"
 
 #define LOCKSTAT_CACHED_COUNTERS 4096
-#define LOCKSTAT_CACHED_BLAMES 2048
+#define LOCKSTAT_BLAME_BITS 11
+#define LOCKSTAT_CACHED_BLAMES (1 << LOCKSTAT_BLAME_BITS)
 /* That size over the golden ratio, to spread the victims evenly. */
 #define LOCKSTAT_VICTIM_STRIDE 1265
 #define LOCKSTAT_CACHED_NS BIT_ULL(LOCKSTAT_SQUARES_SHIFT)
@@ -85,16 +86,26 @@ static __always_inline void lockstat_book(struct lockstat_cache *cache,
 	lockstat_book_sample(cache, slot, metric, lockstat_sample(ns));
 }
 
+/*
+ * Consecutive culprits get consecutive places. Idle, unknown and the causes of
+ * convoys differ only in generation, which moves them 256 places apart. Working
+ * in the top bits saves the common path a mask.
+ */
+static __always_inline u32 lockstat_blame_place(u32 victim, u32 culprit)
+{
+	const u32 one = BIT(32 - LOCKSTAT_BLAME_BITS);
+
+	return (victim * (LOCKSTAT_VICTIM_STRIDE * one) +
+		culprit * (one + 256 * one / LOCKSTAT_HANDLE_GENERATION)) / one;
+}
+
 /* @victim and @culprit are handles. @squares is 0 for exact time. */
 static __always_inline void lockstat_book_blame(struct lockstat_cache *cache,
 						u32 victim, u32 culprit, u64 ns,
 						u64 squares)
 {
-	/* Idle, unknown and the causes of convoys differ only in generation. */
-	const u32 index = victim * LOCKSTAT_VICTIM_STRIDE + culprit +
-			  culprit / (LOCKSTAT_HANDLE_GENERATION / 256);
 	struct lockstat_cached_blame *blame =
-		&cache->blame[index % LOCKSTAT_CACHED_BLAMES];
+		&cache->blame[lockstat_blame_place(victim, culprit)];
 	const u64 sum = blame->ns + ns;
 
 	/* Below a second, the square of a time is less than the time. */

@@ -19,24 +19,13 @@ DEFINE_PER_CPU(struct lockstat_clocks *, lockstat_clocks);
 atomic_t lockstat_limits_filter[1 << LOCKSTAT_LIMITS_FILTER_BITS] __read_mostly;
 atomic_t lockstat_limits_epoch __read_mostly = ATOMIC_INIT(GOLDEN_RATIO_32);
 
-static unsigned int chain_bits __read_mostly;
+unsigned int lockstat_clock_bits __read_mostly;
 
 /* Makes this the only one to remove clocks, and to fill the reserves. */
 static DEFINE_MUTEX(upkeep_lock);
 static struct lockstat_chore upkeep_chore;
 static void sweep_workfn(struct work_struct *work);
 static DECLARE_DELAYED_WORK(sweep_work, sweep_workfn);
-
-/* Returns the newest clock with that id, which may be an offline group's. */
-struct lockstat_clock *lockstat_clock_find(struct lockstat_clocks *clocks, u64 id)
-{
-	struct lockstat_clock *clock;
-
-	hlist_for_each_entry_rcu(clock, &clocks->chains[lockstat_id_hash(id, chain_bits)], by_id)
-		if (clock->id == id)
-			return clock;
-	return NULL;
-}
 
 /* The cpu controller may be on a version 1 hierarchy, which has no rows. */
 static bool is_due_a_clock(struct cgroup_subsys_state *css)
@@ -75,12 +64,12 @@ struct lockstat_clock *lockstat_clock_get(struct lockstat_clocks *clocks,
 	clock->created_at = now;
 
 	arch_spin_lock(&clocks->lock);
-	hlist_add_head_rcu(&clock->by_id, &clocks->chains[lockstat_id_hash(id, chain_bits)]);
+	hlist_add_head_rcu(&clock->by_id, lockstat_clock_chain(clocks, id));
 	WRITE_ONCE(clocks->nr, clocks->nr + 1);
 	arch_spin_unlock(&clocks->lock);
 
 	atomic_inc(lockstat_limits_filter_of(id));
-	/* Pairs with lockstat_throttle_recheck(). */
+	/* Pairs with stamp_of(). */
 	atomic_add_return_release(GOLDEN_RATIO_32, &lockstat_limits_epoch);
 	return clock;
 }
@@ -122,7 +111,7 @@ static void sweep(struct lockstat_clocks *clocks, bool all)
 	struct lockstat_clock *clock, *next;
 	unsigned int i;
 
-	for (i = 0; READ_ONCE(clocks->nr) && i < 1U << chain_bits; i++) {
+	for (i = 0; READ_ONCE(clocks->nr) && i < 1U << lockstat_clock_bits; i++) {
 		for (clock = clock_at(&hlist_first_rcu(&clocks->chains[i])); clock; clock = next) {
 			next = clock_at(&hlist_next_rcu(&clock->by_id));
 			if (all || !is_still_due(clock))
@@ -170,7 +159,7 @@ static void sweep_workfn(struct work_struct *work)
 
 static size_t table_size(void)
 {
-	return sizeof(struct lockstat_clocks) + (sizeof(struct hlist_head) << chain_bits);
+	return sizeof(struct lockstat_clocks) + (sizeof(struct hlist_head) << lockstat_clock_bits);
 }
 
 size_t lockstat_clocks_bytes(void)
@@ -188,7 +177,7 @@ int lockstat_clocks_init(void)
 {
 	unsigned int cpu;
 
-	chain_bits = ilog2(lockstat_nr_slots / 4);
+	lockstat_clock_bits = ilog2(lockstat_nr_slots / 4);
 	lockstat_chore_init(&upkeep_chore, upkeep_workfn);
 
 	for_each_possible_cpu(cpu) {

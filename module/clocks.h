@@ -2,6 +2,7 @@
 #ifndef _LOCKSTAT_CLOCKS_H
 #define _LOCKSTAT_CLOCKS_H
 
+#include <linux/rculist.h>
 #include <linux/seqlock.h>
 
 #include "chores.h"
@@ -72,6 +73,7 @@ struct lockstat_clocks {
 };
 
 DECLARE_PER_CPU(struct lockstat_clocks *, lockstat_clocks);
+extern unsigned int lockstat_clock_bits;
 
 /* Counts the clocks of all CPUs by a hash of their ids. */
 extern atomic_t lockstat_limits_filter[1 << LOCKSTAT_LIMITS_FILTER_BITS];
@@ -82,8 +84,7 @@ int lockstat_clocks_init(void);
 void lockstat_clocks_exit(void);
 size_t lockstat_clocks_bytes(void);
 
-/* These need RCU, and the second needs the CPU's run queue locked. */
-struct lockstat_clock *lockstat_clock_find(struct lockstat_clocks *clocks, u64 id);
+/* Needs the CPU's run queue locked. */
 struct lockstat_clock *lockstat_clock_get(struct lockstat_clocks *clocks,
 					  struct cgroup_subsys_state *css,
 					  u64 now);
@@ -91,6 +92,23 @@ struct lockstat_clock *lockstat_clock_get(struct lockstat_clocks *clocks,
 static inline atomic_t *lockstat_limits_filter_of(u64 id)
 {
 	return &lockstat_limits_filter[lockstat_id_hash(id, LOCKSTAT_LIMITS_FILTER_BITS)];
+}
+
+static inline struct hlist_head *lockstat_clock_chain(struct lockstat_clocks *clocks, u64 id)
+{
+	return &clocks->chains[lockstat_id_hash(id, lockstat_clock_bits)];
+}
+
+/* Returns the newest clock with that id, which may be an offline group's. Needs RCU. */
+static __always_inline struct lockstat_clock *
+lockstat_clock_find(struct lockstat_clocks *clocks, u64 id)
+{
+	struct lockstat_clock *clock;
+
+	hlist_for_each_entry_rcu(clock, lockstat_clock_chain(clocks, id), by_id)
+		if (clock->id == id)
+			return clock;
+	return NULL;
 }
 
 #endif /* _LOCKSTAT_CLOCKS_H */

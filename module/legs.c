@@ -22,7 +22,7 @@ void lockstat_legs_begin(struct lockstat_thread *t, const struct task_struct *p,
 			 unsigned int cpu, u64 now)
 {
 	clear_legs(&t->legs);
-	lockstat_throttle_mark(&t->legs.mark, p, cpu, now);
+	lockstat_throttle_mark(&t->legs.mark, &t->unlimited, p, cpu, now);
 	t->leg_at = now;
 }
 
@@ -40,8 +40,12 @@ close_leg(const struct lockstat_thread *t, const struct task_struct *p, u64 star
 	  u64 now, struct lockstat_throttled *throttled)
 {
 	const struct lockstat_span leg = { min(max(t->leg_at, start), now), now };
+	const struct lockstat_throttle_mark *mark = &legs_of(t, start)->mark;
 
-	lockstat_throttle_measure(&legs_of(t, start)->mark, p, task_cpu(p), leg, throttled);
+	if (mark->group || lockstat_throttle_may_hold(&t->unlimited, p))
+		lockstat_throttle_measure(mark, p, task_cpu(p), leg, throttled);
+	else
+		lockstat_throttled_clear(throttled);
 	return leg;
 }
 
@@ -69,7 +73,10 @@ void lockstat_legs_migrate(struct lockstat_thread *t,
 		clear_legs(&t->legs);
 	t->legs.throttled += throttled.ns;
 	lockstat_blame_carry(&t->legs.carry, task_cpu(p), leg, &throttled);
-	lockstat_throttle_mark(&t->legs.mark, p, dest_cpu, now);
+	if (lockstat_throttle_may_hold(&t->unlimited, p))
+		lockstat_throttle_mark(&t->legs.mark, &t->unlimited, p, dest_cpu, now);
+	else
+		t->legs.mark.group = 0;
 	t->leg_at = max(now, start);
 }
 
@@ -82,7 +89,10 @@ u64 lockstat_legs_end(struct lockstat_thread *t, const struct task_struct *p,
 	const struct lockstat_span leg = close_leg(t, p, start, now, &throttled);
 	const u64 held = min(legs->throttled + throttled.ns, now - start);
 
-	lockstat_blame_book(victim, now - start - held, &legs->carry, leg, &throttled);
+	if (likely(leg.from == start && !held))
+		lockstat_blame_wait(lockstat_cache(), victim, start, now);
+	else
+		lockstat_blame_book(victim, now - start - held, &legs->carry, leg, &throttled);
 
 	if (throttled.ns)
 		lockstat_throttle_saw_running(p, now);

@@ -30,50 +30,54 @@
  * struct descent - A walk down the limits of a cgroup's ancestors on one CPU
  * @clocks: That CPU's
  * @cgrp: The cgroup
- * @level: The last that was looked at
- * @last: The last to look at
+ * @levels: Those that are left to look at, as in a mark
  * @or_offline: The task has left the group, which may be gone by now
  */
 struct descent {
 	struct lockstat_clocks *clocks;
 	const struct cgroup *cgrp;
-	int level;
-	int last;
+	u32 levels;
 	bool or_offline;
 };
 
 /* An autogroup has no cgroup. On a kernel that we cannot read, @css is no css. */
+static noinline u32 limited_levels(const struct cgroup_subsys_state *css)
+{
+	const struct cgroup *cgrp = lockstat_throttle_lacks() ? NULL : css->cgroup;
+	int level = cgrp ? min(cgrp->level, DEEPEST_LIMIT) : 0;
+	u32 levels = 0;
+
+	for (; level; level--)
+		if (atomic_read(lockstat_limits_filter_of(lockstat_ancestor_id(cgrp, level))))
+			levels |= BIT(level - 1);
+	return levels;
+}
+
+static __always_inline struct descent
+descent_by(const struct cgroup_subsys_state *css, unsigned int cpu, u32 levels)
+{
+	return (struct descent){ per_cpu(lockstat_clocks, cpu), css->cgroup, levels };
+}
+
 static struct descent descent_to(const struct cgroup_subsys_state *css,
 				 unsigned int cpu)
 {
-	const struct cgroup *cgrp = lockstat_throttle_lacks() ? NULL : css->cgroup;
-
-	return (struct descent){
-		.clocks = per_cpu(lockstat_clocks, cpu),
-		.cgrp = cgrp,
-		.last = cgrp ? min(cgrp->level, DEEPEST_LIMIT) : 0,
-	};
+	return descent_by(css, cpu, limited_levels(css));
 }
 
-/* Returns the next ancestor's id that has a clock on some CPU, or 0. */
-static __always_inline u64 next_limit(struct descent *descent)
+static __always_inline u32 stamp_of(const struct cgroup_subsys_state *css)
 {
-	while (descent->level < descent->last) {
-		const u64 id = lockstat_ancestor_id(descent->cgrp, ++descent->level);
-
-		if (atomic_read(lockstat_limits_filter_of(id)))
-			return id;
-	}
-	return 0;
+	/* Pairs with lockstat_clock_get(). */
+	return lockstat_limits_stamp(css, atomic_read_acquire(&lockstat_limits_epoch));
 }
 
-static struct lockstat_clock *next_clock(struct descent *descent)
+static __always_inline struct lockstat_clock *next_clock(struct descent *descent)
 {
-	u64 id;
-
-	while ((id = next_limit(descent))) {
+	while (descent->levels) {
+		const u64 id = lockstat_ancestor_id(descent->cgrp, __ffs(descent->levels) + 1);
 		struct lockstat_clock *clock = lockstat_clock_find(descent->clocks, id);
 
+		descent->levels &= descent->levels - 1;
 		if (clock && (descent->or_offline || lockstat_css_is_online(clock->css)))
 			return clock;
 	}
@@ -116,8 +120,8 @@ static void stop_clock(struct lockstat_clock *clock, u64 above, u64 now)
 	clock->above = above;
 }
 
-static void read_limits(struct lockstat_throttle_mark *mark,
-			struct descent descent, u64 now)
+static __always_inline void read_limits(struct lockstat_throttle_mark *mark,
+					struct descent descent, u64 now)
 {
 	const struct lockstat_clock *clock;
 
@@ -146,7 +150,7 @@ void lockstat_throttle_change(struct cgroup_subsys_state *css, unsigned int cpu,
 		return;
 	}
 
-	descent.last--;
+	descent.levels &= BIT_ULL(css->cgroup->level) / 2 - 1;
 	read_limits(&above, descent, now);
 
 	raw_write_seqcount_begin(&descent.clocks->seq);
@@ -163,44 +167,44 @@ void lockstat_throttle_change(struct cgroup_subsys_state *css, unsigned int cpu,
 	raw_write_seqcount_end(&descent.clocks->seq);
 }
 
-/* The slow part of lockstat_throttle_may_hold(). */
-bool lockstat_throttle_recheck(u32 *unlimited, const struct task_struct *p)
+static bool is_bound(const struct task_struct *p)
 {
-	/* Pairs with lockstat_clock_get(). */
-	const u32 epoch = atomic_read_acquire(&lockstat_limits_epoch);
-	const struct cgroup_subsys_state *css = lockstat_task_group(p);
-	struct descent descent = descent_to(css, 0);
-
-	if (next_limit(&descent))
-		return true;
-	WRITE_ONCE(*unlimited, (u32)css->serial_nr + epoch);
-	return false;
+	return p->prio >= MAX_RT_PRIO;
 }
 
 /* Returns NULL for a task that quotas do not bind. */
 static const struct cgroup_subsys_state *group_of(const struct task_struct *p)
 {
-	return p->prio >= MAX_RT_PRIO ? lockstat_task_group(p) : NULL;
+	return is_bound(p) ? lockstat_task_group(p) : NULL;
 }
 
 /* Reads @p's limits on @cpu, whose run queue need not be locked. */
-void lockstat_throttle_mark(struct lockstat_throttle_mark *mark,
+void lockstat_throttle_mark(struct lockstat_throttle_mark *mark, u32 *unlimited,
 			    const struct task_struct *p, unsigned int cpu,
 			    u64 now)
 {
-	const struct cgroup_subsys_state *css = group_of(p);
-	struct lockstat_clocks *clocks = per_cpu(lockstat_clocks, cpu);
+	const struct cgroup_subsys_state *css = lockstat_task_group(p);
+	const u32 stamp = stamp_of(css);
+	struct descent descent;
 	unsigned int seq;
 
+	if (unlikely(mark->stamp != stamp)) {
+		mark->stamp = stamp;
+		mark->levels = limited_levels(css);
+	}
+	if (!mark->levels)
+		WRITE_ONCE(*unlimited, stamp);
+
 	mark->group = 0;
-	if (!css || (LOCKSTAT_THROTTLE_PER_TASK && !lockstat_task_throttled(p)))
+	if (!is_bound(p))
 		return;
+	descent = descent_by(css, cpu, mark->levels);
 
 	/* Writers are brief, and have interrupts off. */
 	do {
-		seq = raw_read_seqcount_begin(&clocks->seq);
-		read_limits(mark, descent_to(css, cpu), now);
-	} while (read_seqcount_retry(&clocks->seq, seq));
+		seq = raw_read_seqcount_begin(&descent.clocks->seq);
+		read_limits(mark, descent, now);
+	} while (read_seqcount_retry(&descent.clocks->seq, seq));
 	mark->group = css->serial_nr;
 }
 
@@ -248,13 +252,6 @@ static noinline void add_episodes(struct lockstat_throttled *held,
 	held->nr = nr;
 }
 
-static void clear_held(struct lockstat_throttled *held)
-{
-	held->ns = 0;
-	held->known_from = 0;
-	held->nr = 0;
-}
-
 /*
  * The episodes that we keep are exact, but a long wait outlasts them. The
  * reading's gain covers those too, given the reading at the start.
@@ -267,7 +264,7 @@ static void time_held(struct descent descent, const u64 *start_reading,
 	u64 reading = 0;
 	unsigned int i, nr_limits = 0;
 
-	clear_held(held);
+	lockstat_throttled_clear(held);
 	while ((clock = next_clock(&descent))) {
 		reading += read_clock(clock, reading, leg.to);
 		began_at_zero &= clock->created_at >= leg.from;
@@ -284,16 +281,22 @@ static void time_held(struct descent descent, const u64 *start_reading,
 				 held->ns, leg.to - leg.from);
 }
 
-/*
- * Finds the throttled part of @leg, which @p spent on @cpu's run queue. That
- * queue is locked.
- */
-void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
-			       const struct task_struct *p, unsigned int cpu,
-			       struct lockstat_span leg,
-			       struct lockstat_throttled *throttled)
+/* Whether none of these limits has held since @since. */
+static __always_inline bool is_quiet(struct descent descent, u64 since)
 {
-	const struct cgroup_subsys_state *css = group_of(p);
+	const struct lockstat_clock *clock;
+
+	while ((clock = next_clock(&descent)))
+		if (clock->episodes[0].to > since)
+			return false;
+	return true;
+}
+
+static noinline void time_leg(const struct lockstat_throttle_mark *mark,
+			      const struct cgroup_subsys_state *css, unsigned int cpu,
+			      struct lockstat_span leg,
+			      struct lockstat_throttled *throttled)
+{
 	const struct lockstat_clock *left = NULL;
 	struct lockstat_throttled formerly;
 	struct descent descent;
@@ -307,7 +310,7 @@ void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
 	 * The task has changed groups at a time that we do not know, or its
 	 * group had never been throttled. Take whichever held it for longer.
 	 */
-	clear_held(throttled);
+	lockstat_throttled_clear(throttled);
 	if (css && !LOCKSTAT_THROTTLE_PER_TASK)
 		time_held(descent_to(css, cpu), NULL, leg, throttled);
 
@@ -320,6 +323,21 @@ void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
 	time_held(descent, &mark->reading, leg, &formerly);
 	if (formerly.ns > throttled->ns)
 		*throttled = formerly;
+}
+
+/* Finds the throttled part of @leg, which @p spent on @cpu's locked run queue. */
+void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
+			       const struct task_struct *p, unsigned int cpu,
+			       struct lockstat_span leg,
+			       struct lockstat_throttled *throttled)
+{
+	const struct cgroup_subsys_state *css = group_of(p);
+
+	if (likely(css && mark->group == css->serial_nr && mark->stamp == stamp_of(css) &&
+		   is_quiet(descent_by(css, cpu, mark->levels), leg.from)))
+		lockstat_throttled_clear(throttled);
+	else
+		time_leg(mark, css, cpu, leg, throttled);
 }
 
 /* Where a throttled group's tasks cannot run, this makes up for a missed end. */

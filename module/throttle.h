@@ -10,11 +10,16 @@
  * @group: The serial number of its css; 0 means that there is no mark
  * @innermost: The id of the lowest limit that had a clock, or 0
  * @reading: For how long any of them had held it
+ * @levels: A bit for each level, from 1, whose ancestor may have a clock
+ * @stamp: The lockstat_limits_stamp() for which @levels holds. The two outlast
+ *	the leg, to save the next a search.
  */
 struct lockstat_throttle_mark {
 	u64 group;
 	u64 innermost;
 	u64 reading;
+	u32 levels;
+	u32 stamp;
 };
 
 /**
@@ -34,8 +39,7 @@ struct lockstat_throttled {
 void lockstat_throttle_change(struct cgroup_subsys_state *css, unsigned int cpu,
 			      bool throttled);
 
-bool lockstat_throttle_recheck(u32 *unlimited, const struct task_struct *p);
-void lockstat_throttle_mark(struct lockstat_throttle_mark *mark,
+void lockstat_throttle_mark(struct lockstat_throttle_mark *mark, u32 *unlimited,
 			    const struct task_struct *p, unsigned int cpu,
 			    u64 now);
 void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
@@ -52,22 +56,35 @@ static inline u64 lockstat_overlap(struct lockstat_span a,
 	return to > from ? to - from : 0;
 }
 
+static inline void lockstat_throttled_clear(struct lockstat_throttled *throttled)
+{
+	throttled->ns = 0;
+	throttled->known_from = 0;
+	throttled->nr = 0;
+}
+
+/* Differs for each group, and after each new clock. */
+static __always_inline u32 lockstat_limits_stamp(const struct cgroup_subsys_state *css,
+						 u32 epoch)
+{
+	return css->serial_nr + epoch;
+}
+
 /*
  * False for most tasks that no quota has ever held, and for no other.
  *
- * @unlimited remembers a group and an epoch in which none of its ancestors had
- * a clock. That stays true whoever stores it, so the stores need no order.
+ * @unlimited is a stamp at which none of a group's ancestors had a clock.
+ * lockstat_throttle_mark() renews it.
  */
 static __always_inline bool
-lockstat_throttle_may_hold(u32 *unlimited, const struct task_struct *p)
+lockstat_throttle_may_hold(const u32 *unlimited, const struct task_struct *p)
 {
 	if (LOCKSTAT_THROTTLE_PER_TASK || !LOCKSTAT_HAS_QUOTAS)
 		return lockstat_task_throttled(p);
 
 	/* Each word is read once, and marked reads would cost instructions. */
-	return unlikely(data_race((u32)lockstat_task_group(p)->serial_nr +
-				  lockstat_limits_epoch.counter != *unlimited)) &&
-	       lockstat_throttle_recheck(unlimited, p);
+	return data_race(lockstat_limits_stamp(lockstat_task_group(p),
+					       lockstat_limits_epoch.counter) != *unlimited);
 }
 
 #endif /* _LOCKSTAT_THROTTLE_H */

@@ -113,7 +113,7 @@ static inline __u32 lockstat_bucket(__u64 ns)
 {
 	__u32 octave;
 
-	if (ns >> LOCKSTAT_OVERFLOW_OCTAVE)
+	if (__builtin_expect(!!(ns >> LOCKSTAT_OVERFLOW_OCTAVE), 0))
 		return LOCKSTAT_OVERFLOW_BUCKET;
 
 	octave = 63 ^ (__u32)__builtin_clzll(ns | 1U << LOCKSTAT_FIRST_OCTAVE);
