@@ -41,7 +41,7 @@ $(LIB_OBJECTS): $(O)/%.o: %.c $(HEADERS)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(O)/%: %.c $(LIB_OBJECTS) $(HEADERS)
-	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIB_OBJECTS)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIB_OBJECTS) -lm
 
 $(O)/futex32: futex.c unbuilt.c $(LIB_SOURCES) $(HEADERS)
 	@mkdir -p $(@D)

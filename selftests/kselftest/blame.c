@@ -168,7 +168,7 @@ static void check_new_hog_is_named(struct __test_metadata *_metadata)
 	check_adds_up(_metadata);
 }
 
-/* Past what the module can name, blame is unknown; quiet culprits make way. */
+/* Past what the module can name, blame goes to others; quiet culprits make way. */
 TEST_F(blame, crowd_that_falls_quiet)
 {
 	pid_t hogs[100];
@@ -181,7 +181,8 @@ TEST_F(blame, crowd_that_falls_quiet)
 	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)
 		worker_start(hogs[i]);
 	suffer(2 * SEC);
-	CHECK_AT_LEAST("unknown", blamed_ns("victim", "unknown"), 1);
+	CHECK_AT_LEAST("others", blamed_ns("victim", "others"), 1);
+	CHECK_EXACT("unknown", blamed_ns("victim", "unknown"), 0);
 	check_adds_up(_metadata);
 
 	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "lib/pair.h"
 #include "lib/test.h"
 
 #define CPUS 4
@@ -223,6 +224,57 @@ TEST_F(smp, migrated_while_queued)
 		    booked_queued_ns("app") -
 			    blamed_ns("app", cgroup_path("first")),
 		    freed - moved, now_ns() - waking);
+}
+
+#define MOVES 200
+#define PAIRS 5
+
+static uint64_t blame_on_cpu(int cpu)
+{
+	uint64_t ns = 0;
+
+	for (int i = 0; i < 2 * PAIRS; i++)
+		ns += blamed_ns("app", cgroup_path(format("%d-%d", cpu, i)));
+	return ns;
+}
+
+/* One wait of seconds goes to and fro, with more culprits than it can carry. */
+TEST_F(smp, migrated_again_and_again)
+{
+	const char *rt_runtime = "/proc/sys/kernel/sched_rt_runtime_us";
+	uint64_t *ran = shared_alloc(sizeof(*ran));
+	uint64_t least_ns[3] = { 0 };
+	atomic_bool *busy;
+	pid_t pid;
+
+	NEED_CPUS(3);
+	worker_pin(0, 0);
+	MUST(sandbox_override(rt_runtime, "-1", file_read(rt_runtime)));
+	pid = worker_spawn("app", 1, 1, stamp, ran);
+	busy = occupy_cpu("hog", 1);
+	for (int i = 0; i < 2 * PAIRS; i += 2)
+		pair_start(format("2-%d", i), format("2-%d", i + 1), 2, 2);
+
+	window_open();
+	worker_start(pid);
+	for (int move = 0; move < MOVES; move++) {
+		const int cpu = 1 + move % 2;
+		uint64_t arrived;
+
+		worker_pin(pid, cpu);
+		arrived = now_ns();
+		sleep_ns(10 * MSEC * cpu);
+		least_ns[cpu] += now_ns() - arrived;
+	}
+	worker_pin(pid, 0);
+	worker_wait(pid);
+	*busy = false;
+	window_close();
+
+	CHECK_EXACT("all blame", blamed_ns("app", NULL), booked_queued_ns("app"));
+	CHECK_RANGE("unknown", blamed_ns("app", "unknown"), 0, booked_queued_ns("app") / 50);
+	CHECK_AT_LEAST("the first CPU's", blamed_ns("app", cgroup_path("hog")), least_ns[1] / 10 * 9);
+	CHECK_AT_LEAST("the second's", blame_on_cpu(2), least_ns[2] / 10 * 9);
 }
 
 /* Each CPU's throttling is its own: four threads lose four times the time. */

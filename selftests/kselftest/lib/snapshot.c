@@ -37,7 +37,7 @@ static bool starts_with(const char *text, const char *words)
 	       (text[length] == ' ' || text[length] == '\n');
 }
 
-static const char *value_of(const char *line, const char *key)
+static const char *find_value(const char *line, const char *key)
 {
 	const size_t length = strlen(key);
 
@@ -46,7 +46,17 @@ static const char *value_of(const char *line, const char *key)
 		    at[length + 1] == '=')
 			return at + length + 2;
 	}
-	die("bad snapshot: no %s in: %.*s", key, line_length(line), line);
+	return NULL;
+}
+
+static const char *value_of(const char *line, const char *key)
+{
+	const char *value = find_value(line, key);
+
+	if (!value)
+		die("bad snapshot: no %s in: %.*s", key, line_length(line),
+		    line);
+	return value;
 }
 
 static uint64_t number_of(const char *line, const char *key)
@@ -57,6 +67,11 @@ static uint64_t number_of(const char *line, const char *key)
 
 	require(isdigit(*value) && isspace(*end), "not a number", line);
 	return number;
+}
+
+static uint64_t number_or_zero(const char *line, const char *key)
+{
+	return find_value(line, key) ? number_of(line, key) : 0;
 }
 
 static char *text_of(const char *line, const char *key)
@@ -119,6 +134,7 @@ static void add_blame(struct row *row, const char *line)
 	MUST(blame);
 	blame->culprit = text_of(line, "culprit");
 	blame->ns = number_of(line, "ns");
+	blame->squares = number_or_zero(line, "squares");
 	blame->next = row->blame;
 	row->blame = blame;
 }
@@ -319,10 +335,7 @@ uint64_t row_number(const struct row *row, const char *line, const char *key)
 
 uint64_t row_folded(const struct row *row)
 {
-	return memmem(row->text, (size_t)line_length(row->text),
-		      " folded=", 8) ?
-		       number_of(row->text, "folded") :
-		       0;
+	return number_or_zero(row->text, "folded");
 }
 
 uint64_t row_count(const struct row *row, enum lockstat_metric metric)

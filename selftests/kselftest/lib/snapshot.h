@@ -30,6 +30,7 @@ struct blame {
 	struct blame *next;
 	char *culprit;
 	uint64_t ns;
+	uint64_t squares;
 };
 
 struct row {

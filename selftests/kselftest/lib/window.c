@@ -71,23 +71,31 @@ uint64_t booked_runnable_ns(const char *cgroup)
 	       booked(cgroup, LOCKSTAT_THROTTLE).sum_ns;
 }
 
-static uint64_t blame_in(const struct snapshot *snapshot, const char *victim,
-			 const char *culprit)
+static struct blame blame_in(const struct snapshot *snapshot,
+			     const char *victim, const char *culprit)
 {
 	const struct row *row = snapshot_row(snapshot, ROW_CGROUP, victim);
-	uint64_t ns = 0;
+	struct blame sum = { 0 };
 
 	for (const struct blame *b = row ? row->blame : NULL; b; b = b->next) {
-		if (!culprit || !strcmp(b->culprit, culprit))
-			ns += b->ns;
+		if (culprit && strcmp(b->culprit, culprit) != 0)
+			continue;
+		sum.ns += b->ns;
+		sum.squares += b->squares;
 	}
-	return ns;
+	return sum;
 }
 
 uint64_t blamed_ns(const char *victim, const char *culprit)
 {
-	return growth(blame_in(before, victim, culprit),
-		      blame_in(after, victim, culprit));
+	return growth(blame_in(before, victim, culprit).ns,
+		      blame_in(after, victim, culprit).ns);
+}
+
+uint64_t blamed_squares(const char *victim, const char *culprit)
+{
+	return growth(blame_in(before, victim, culprit).squares,
+		      blame_in(after, victim, culprit).squares);
 }
 
 static uint64_t convoy_in(const struct snapshot *snapshot, const char *cgroup,

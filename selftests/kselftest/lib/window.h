@@ -18,6 +18,7 @@ uint64_t booked_runnable_ns(const char *cgroup);
 
 /* @culprit is a cgroup_path(), a word such as "self", or NULL for everyone. */
 uint64_t blamed_ns(const char *victim, const char *culprit);
+uint64_t blamed_squares(const char *victim, const char *culprit);
 uint64_t convoy_ns(const char *cgroup, const char *cause);
 uint64_t dropped(const char *reason);
 
