@@ -112,6 +112,8 @@ double case_migrate(void)
 
 	if (pipe(timer.pipe) || pipe(peer.pipe))
 		err(2, "pipe");
+	/* In a slow guest the waker's slice would end, and the wakee run there. */
+	set_policy(SCHED_FIFO, 1);
 	timer.cpu = sched_getcpu();
 	peer.cpu = other_cpu();
 	settle(&timer);
