@@ -3,7 +3,7 @@
  * The real program on saved files. samples/v1-*.txt were saved in a guest and
  * must stay readable for good: a spinner in /shop.slice/api.service, under its
  * parent's quota of 20 ms in 100, shares a CPU with one in /batch.
- * samples/awkward.txt is made up.
+ * samples/awkward.txt and samples/v1-sampled.txt are made up.
  */
 #include "unit.h"
 

@@ -46,7 +46,7 @@ TEST(deep_sums_tell_descendants_from_names_that_start_alike)
 	       END(3), 1);
 	/* clang-format on */
 	expect_output(
-		"lockstat --tree --json --input - <<<$GIVEN | jq -c '.cgroups[].blame | [.self_ns, .neighbours[][]]'",
+		"lockstat --tree --json --input - <<<$GIVEN | jq -c '.cgroups[].blame | [.self_ns, (.neighbours[] | .path, .ns)]'",
 		"[63]\n[5,\"/a0\",40,\"/\",16,\"/a-b\",2]\n"
 		"[0,\"/a0\",40,\"/\",16,\"/a/gone\",4,\"/a-b\",2,\"/a\",1]");
 }

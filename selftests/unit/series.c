@@ -18,6 +18,8 @@ static struct cell {
 	uint64_t row;
 	/* Each wakeup takes 1 ns, and is blamed on a neighbour. */
 	uint64_t own, retired, expired;
+	/* The parts of @own and @retired whose culprits found no seat. */
+	uint64_t others, retired_others;
 	uint64_t blamed[NR_CELLS];
 } cells[NR_CELLS];
 
@@ -37,12 +39,14 @@ static void put_path(FILE *out, const char *before, size_t i)
 		fprintf(out, "%zu", i);
 }
 
-static void put_samples(FILE *out, uint64_t count, uint64_t expired)
+static void put_samples(FILE *out, uint64_t count, uint64_t expired,
+			uint64_t others)
 {
 	fprintf(out,
 		"\nhist metric=wakeup count=%" PRIu64 " sum_ns=%" PRIu64
-		" buckets=0:%" PRIu64 "\nblame culprit=expired ns=%" PRIu64,
-		count, count, count, expired);
+		" buckets=0:%" PRIu64 "\nblame culprit=expired ns=%" PRIu64
+		"\nblame culprit=others ns=%" PRIu64,
+		count, count, count, expired, others);
 }
 
 static void put_cell(FILE *out, size_t i)
@@ -54,7 +58,7 @@ static void put_cell(FILE *out, size_t i)
 		" row=%" PRIu64 " parent=%" PRIu64
 		" id=1 state=live created_ns=0",
 		cell->row, i ? cells[parent_of(i)].row : 0);
-	put_samples(out, cell->own, cell->expired);
+	put_samples(out, cell->own, cell->expired, cell->others);
 	for (size_t c = 0; c < NR_CELLS; c++) {
 		if (!cell->blamed[c])
 			continue;
@@ -63,7 +67,8 @@ static void put_cell(FILE *out, size_t i)
 			cell->blamed[c]);
 	}
 	fprintf(out, "\nretired row=%" PRIu64, cell->row);
-	put_samples(out, cell->retired, cell->retired);
+	put_samples(out, cell->retired, cell->retired - cell->retired_others,
+		    cell->retired_others);
 }
 
 static void take(struct snapshot *snapshot)
@@ -97,6 +102,8 @@ static void load(void)
 static void retire_leaf(size_t i)
 {
 	cells[parent_of(i)].retired += cells[i].own + cells[i].retired;
+	cells[parent_of(i)].retired_others +=
+		cells[i].others + cells[i].retired_others;
 	cells[i] = (struct cell){ 0 };
 	for (size_t v = 0; v < NR_CELLS; v++) {
 		cells[v].expired += cells[v].blamed[i];
@@ -120,7 +127,8 @@ static uint64_t churn(void)
 		if (!cells[i].row || !cells[culprit].row || culprit == i)
 			continue;
 		cells[i].own += count;
-		cells[i].blamed[culprit] += count;
+		cells[i].others += count / 4;
+		cells[i].blamed[culprit] += count - count / 4;
 		booked += count;
 	}
 	for (size_t i = 1; i < NR_CELLS; i++) {
@@ -179,11 +187,12 @@ static struct growth scrape(struct scrape *last, const struct exposition *expo)
 	for (size_t i = 0; i < expo->nr_cgroups; i++) {
 		const struct series *s = &expo->cgroups[i];
 		const struct blame_series *blame = &s->blame;
+		const bool other = blame->has_other ||
+				   blame->unnamed_ns[BLAME_OTHERS];
 
 		growth.cgroups += observe(&now, last, s->path, "own",
 					  s->tally.hists->count);
-		for (size_t u = 0;
-		     u <= BLAME_UNKNOWN + (size_t)blame->has_other; u++)
+		for (size_t u = 0; u <= BLAME_UNKNOWN + (size_t)other; u++)
 			growth.blame += observe(&now, last, s->path,
 						unnamed_names[u],
 						blame->unnamed_ns[u]);

@@ -63,8 +63,7 @@ TEST(window_across_a_retirement)
 	expect_entry(&view.entries[0], "/p/a", ENTRY_OWN, 5);
 	expect_entry(&view.entries[1], "/p", ENTRY_RETIRED, 3);
 	expect_entry(&view.entries[2], "/p", ENTRY_OWN, 2);
-	assert_int_equal(view.entries[1].samples.unnamed_ns[BLAME_UNKNOWN],
-			 300);
+	assert_int_equal(view.entries[1].samples.unnamed[BLAME_OTHERS].ns, 300);
 	view_free(&view);
 
 	shape.tree = true;
@@ -84,9 +83,9 @@ TEST(window_pairs_culprits_by_seat)
 
 	assert_int_equal(subtract(&window, before, after), 0);
 	cgroup = snapshot_find_path(&window, "/p");
-	assert_int_equal(cgroup->own.culprits[0].ns, 50);
-	assert_int_equal(cgroup->own.culprits[1].ns, 120);
-	assert_int_equal(cgroup->own.unnamed_ns[BLAME_UNKNOWN], 30);
+	assert_int_equal(cgroup->own.culprits[0].blame.ns, 50);
+	assert_int_equal(cgroup->own.culprits[1].blame.ns, 120);
+	assert_int_equal(cgroup->own.unnamed[BLAME_OTHERS].ns, 30);
 	assert_int_equal(samples_blame_ns(&cgroup->own), 200);
 	assert_int_equal(cgroup->values[CPU_USAGE], 30);
 	assert_true(cgroup->limit_changed);

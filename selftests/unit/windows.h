@@ -29,6 +29,10 @@
 #define WAITS_1MS(metric, count) WAITS_IN(174, metric, count, count)
 #define WAITS_4MS(metric, count, ms) WAITS_IN(206, metric, count, ms)
 #define BLAME(culprit, ms) "blame culprit=" culprit " seat=1 ns=" #ms "000000\n"
+/* Its standard error is 32,768 ns times the root of @squares. */
+#define SAMPLED(culprit, ms, squares)                                          \
+	"blame culprit=" culprit " seat=1 ns=" #ms "000000 squares=" #squares  \
+	"\n"
 #define WAITING(state, threads, seconds)                                       \
 	"waiting state=" #state " threads=" #threads " oldest_ns=" #seconds    \
 	"000000000\n"

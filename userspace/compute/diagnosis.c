@@ -119,11 +119,12 @@ static void count_threads(struct diagnosis *d)
 
 static void split_runnable_time(struct diagnosis *d)
 {
-	const uint64_t *unnamed = d->samples.unnamed_ns;
+	const struct blame *unnamed = d->samples.unnamed;
 	const uint64_t all = samples_blame_ns(&d->samples);
-	const uint64_t explained = sub_saturating(all, unnamed[BLAME_UNKNOWN]);
-	const double own = ratio(unnamed[BLAME_SELF], explained);
-	const double idle = ratio(unnamed[BLAME_IDLE], explained);
+	const uint64_t explained =
+		sub_saturating(all, unnamed[BLAME_UNKNOWN].ns);
+	const double own = ratio(unnamed[BLAME_SELF].ns, explained);
+	const double idle = ratio(unnamed[BLAME_IDLE].ns, explained);
 	const double queued = or_zero(d->threads[LOCKSTAT_WAKEUP]) +
 			      or_zero(d->threads[LOCKSTAT_PREEMPT]);
 	const double kernel_throttled = or_zero(

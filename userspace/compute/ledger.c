@@ -54,9 +54,12 @@ static size_t place_of(const struct ledger *ledger, const char *path, int next)
 	return low;
 }
 
-static void owe(struct account *account, size_t culprit, uint64_t ns)
+static void owe(struct account *account, size_t culprit, struct blame blame)
 {
-	*APPEND(account->debts, account->nr) = (struct debt){ culprit, ns };
+	/* account_settle() knows a sum that is in use by its time. */
+	if (blame.ns)
+		*APPEND(account->debts, account->nr) =
+			(struct debt){ culprit, blame };
 }
 
 void account_add(struct account *account, struct samples *sum,
@@ -66,7 +69,7 @@ void account_add(struct account *account, struct samples *sum,
 
 	for (size_t i = 0; i < samples->nr_culprits; i++)
 		owe(account, place_of(ledger, samples->culprits[i].path, 0),
-		    samples->culprits[i].ns);
+		    samples->culprits[i].blame);
 	rest.nr_culprits = 0;
 	samples_add(sum, &rest);
 }
@@ -80,7 +83,7 @@ void account_take(struct account *account, struct account *other)
 	if (account->nr < other->nr)
 		*account = *other;
 	for (size_t i = 0; i < shorter.nr; i++)
-		owe(account, shorter.debts[i].culprit, shorter.debts[i].ns);
+		owe(account, shorter.debts[i].culprit, shorter.debts[i].blame);
 	free(shorter.debts);
 	*other = (struct account){ 0 };
 }
@@ -97,19 +100,19 @@ void account_settle(struct account *account, struct samples *sum,
 
 	for (size_t i = 0; i < account->nr; i++) {
 		const struct debt debt = account->debts[i];
-		uint64_t *ns = &ledger->sums[debt.culprit];
+		struct blame *total = &ledger->sums[debt.culprit];
 
 		if ((debt.culprit >= same && debt.culprit < same_end) ||
 		    (debt.culprit >= below && debt.culprit < below_end))
-			ns = &sum->unnamed_ns[BLAME_SELF];
-		else if (!*ns && debt.ns)
+			total = &sum->unnamed[BLAME_SELF];
+		else if (!total->ns)
 			account->debts[kept++] = debt;
-		*ns = add_saturating(*ns, debt.ns);
+		blame_add(total, debt.blame);
 	}
 	account->nr = kept;
 	for (struct debt *debt = account->debts; kept--; debt++) {
-		debt->ns = ledger->sums[debt->culprit];
-		ledger->sums[debt->culprit] = 0;
+		debt->blame = ledger->sums[debt->culprit];
+		ledger->sums[debt->culprit] = (struct blame){ 0 };
 	}
 }
 
@@ -117,8 +120,9 @@ static int largest_first(const void *left, const void *right)
 {
 	const struct debt *a = left, *b = right;
 
-	return a->ns != b->ns ? compare_u64(b->ns, a->ns) :
-				compare_u64(a->culprit, b->culprit);
+	return a->blame.ns != b->blame.ns ?
+		       compare_u64(b->blame.ns, a->blame.ns) :
+		       compare_u64(a->culprit, b->culprit);
 }
 
 uint64_t account_list(const struct account *account, struct samples *sum,
@@ -144,14 +148,14 @@ uint64_t account_list(const struct account *account, struct samples *sum,
 				(nr - 1 - place) * sizeof(*debts));
 			debts[place] = debt;
 		}
-		others = add_saturating(others, debts[i].ns);
+		others = add_saturating(others, debts[i].blame.ns);
 	}
 	sum->culprits = xcalloc(nr, sizeof(*sum->culprits));
 	sum->nr_culprits = nr;
 	for (size_t i = 0; i < nr; i++)
 		sum->culprits[i] = (struct culprit){
 			.path = ledger->paths[debts[i].culprit],
-			.ns = debts[i].ns,
+			.blame = debts[i].blame,
 		};
 	return others;
 }

@@ -13,14 +13,14 @@ struct ledger {
 	char **paths;
 	size_t nr;
 	/* Room to add up one account; all zero between calls. */
-	uint64_t *sums;
+	struct blame *sums;
 };
 
 /* What one row or subtree has waited for. A culprit may come more than once. */
 struct account {
 	struct debt {
 		size_t culprit;
-		uint64_t ns;
+		struct blame blame;
 	} *debts;
 	size_t nr;
 };

@@ -245,13 +245,12 @@ static int find_targets(struct merge *merge, const struct snapshot *snapshot,
 	return 0;
 }
 
-/* Culprits are renamed after their groups. */
+/* Culprits are renamed after their groups. One with no row has no group. */
 static void add_samples(struct samples *sum, const struct samples *samples,
 			const struct snapshot *snapshot,
 			const struct target *targets)
 {
 	struct samples rest = *samples;
-	uint64_t *unknown = &rest.unnamed_ns[BLAME_UNKNOWN];
 
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		const struct culprit *culprit = &samples->culprits[i];
@@ -262,9 +261,9 @@ static void add_samples(struct samples *sum, const struct samples *samples,
 			samples_blame(sum,
 				      targets[cgroup_index(snapshot, cgroup)]
 					      .group->path,
-				      0, culprit->ns);
+				      0, culprit->blame);
 		else
-			*unknown = add_saturating(*unknown, culprit->ns);
+			blame_add(&rest.unnamed[BLAME_OTHERS], culprit->blame);
 	}
 	rest.nr_culprits = 0;
 	samples_add(sum, &rest);

@@ -33,19 +33,18 @@ const char *const convoy_names[NR_CONVOY_CAUSES] = {
 };
 
 const char *const unnamed_names[NR_UNNAMED] = {
-	[BLAME_SELF] = "self",
-	[BLAME_IDLE] = "idle",
-	[BLAME_UNKNOWN] = "unknown",
+	[BLAME_SELF] = "self",	     [BLAME_IDLE] = "idle",
+	[BLAME_UNKNOWN] = "unknown", [BLAME_OTHERS] = "others",
 	[BLAME_EXPIRED] = "expired",
 };
 
 void samples_blame(struct samples *samples, const char *path, uint64_t seat,
-		   uint64_t ns)
+		   struct blame blame)
 {
 	struct culprit *culprit =
 		APPEND(samples->culprits, samples->nr_culprits);
 
-	*culprit = (struct culprit){ xstrdup(path), seat, ns };
+	*culprit = (struct culprit){ xstrdup(path), seat, blame };
 }
 
 void samples_add(struct samples *samples, const struct samples *other)
@@ -53,8 +52,7 @@ void samples_add(struct samples *samples, const struct samples *other)
 	for (size_t i = 0; i < LOCKSTAT_NR_METRICS; i++)
 		hist_add(&samples->hists[i], &other->hists[i]);
 	for (size_t i = 0; i < NR_UNNAMED; i++)
-		samples->unnamed_ns[i] = add_saturating(samples->unnamed_ns[i],
-							other->unnamed_ns[i]);
+		blame_add(&samples->unnamed[i], other->unnamed[i]);
 	for (size_t i = 0; i < NR_CONVOY_CAUSES; i++)
 		samples->convoy_ns[i] = add_saturating(samples->convoy_ns[i],
 						       other->convoy_ns[i]);
@@ -68,7 +66,8 @@ void samples_add(struct samples *samples, const struct samples *other)
 	}
 	for (size_t i = 0; i < other->nr_culprits; i++)
 		samples_blame(samples, other->culprits[i].path,
-			      other->culprits[i].seat, other->culprits[i].ns);
+			      other->culprits[i].seat,
+			      other->culprits[i].blame);
 }
 
 static int by_path_and_seat(const void *left, const void *right)
@@ -83,8 +82,9 @@ static int largest_first(const void *left, const void *right)
 {
 	const struct culprit *a = left, *b = right;
 
-	return a->ns != b->ns ? compare_u64(b->ns, a->ns) :
-				strcmp(a->path, b->path);
+	return a->blame.ns != b->blame.ns ?
+		       compare_u64(b->blame.ns, a->blame.ns) :
+		       strcmp(a->path, b->path);
 }
 
 static void sort_culprits(struct samples *samples,
@@ -102,7 +102,7 @@ static void drop_blameless(struct samples *samples)
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		const struct culprit culprit = samples->culprits[i];
 
-		if (culprit.ns)
+		if (culprit.blame.ns)
 			samples->culprits[kept++] = culprit;
 		else
 			free(culprit.path);
@@ -110,12 +110,23 @@ static void drop_blameless(struct samples *samples)
 	samples->nr_culprits = kept;
 }
 
+static struct blame all_blame(const struct samples *samples)
+{
+	struct blame sum = { 0 };
+
+	for (size_t i = 0; i < NR_UNNAMED; i++)
+		blame_add(&sum, samples->unnamed[i]);
+	for (size_t i = 0; i < samples->nr_culprits; i++)
+		blame_add(&sum, samples->culprits[i].blame);
+	return sum;
+}
+
 static void subtract_blame(struct samples *samples, struct samples *earlier)
 {
-	const uint64_t growth = sub_saturating(samples_blame_ns(samples),
-					       samples_blame_ns(earlier));
-	uint64_t *unnamed = samples->unnamed_ns;
+	struct blame growth = all_blame(samples);
+	struct blame *unnamed = samples->unnamed;
 
+	blame_subtract(&growth, all_blame(earlier));
 	sort_culprits(earlier, by_path_and_seat);
 	for (size_t i = 0; earlier->nr_culprits && i < samples->nr_culprits;
 	     i++) {
@@ -126,16 +137,19 @@ static void subtract_blame(struct samples *samples, struct samples *earlier)
 						    by_path_and_seat);
 
 		if (was)
-			culprit->ns = sub_saturating(culprit->ns, was->ns);
+			blame_subtract(&culprit->blame, was->blame);
 	}
 	drop_blameless(samples);
 	for (size_t i = 0; i < NR_UNNAMED; i++)
-		unnamed[i] = sub_saturating(unnamed[i], earlier->unnamed_ns[i]);
+		blame_subtract(&unnamed[i], earlier->unnamed[i]);
 
-	/* What expired was mostly lost before the window. The rest has no name. */
-	unnamed[BLAME_EXPIRED] = unnamed[BLAME_UNKNOWN] = 0;
-	unnamed[BLAME_UNKNOWN] =
-		sub_saturating(growth, samples_blame_ns(samples));
+	/*
+	 * What expired was mostly lost before the window. The rest was some
+	 * other cgroup's, whose seat went, alone or with a row that retired.
+	 */
+	unnamed[BLAME_EXPIRED] = unnamed[BLAME_OTHERS] = (struct blame){ 0 };
+	blame_subtract(&growth, all_blame(samples));
+	unnamed[BLAME_OTHERS] = growth;
 }
 
 bool samples_subtract(struct samples *samples, struct samples *earlier)
@@ -159,18 +173,18 @@ void samples_rank_culprits(struct samples *samples, const char *self)
 	sort_culprits(samples, by_path_and_seat);
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		struct culprit *culprit = &samples->culprits[i];
-		uint64_t *sum;
+		struct blame *sum;
 
 		if (streq(culprit->path, self)) {
-			sum = &samples->unnamed_ns[BLAME_SELF];
+			sum = &samples->unnamed[BLAME_SELF];
 		} else if (first && streq(first->path, culprit->path)) {
-			sum = &first->ns;
+			sum = &first->blame;
 		} else {
 			first = culprit;
 			continue;
 		}
-		*sum = add_saturating(*sum, culprit->ns);
-		culprit->ns = 0;
+		blame_add(sum, culprit->blame);
+		culprit->blame.ns = 0;
 	}
 	drop_blameless(samples);
 	sort_culprits(samples, largest_first);
@@ -213,13 +227,7 @@ bool waiting_is_stuck(const struct samples *samples, enum waiting_state state)
 
 uint64_t samples_blame_ns(const struct samples *samples)
 {
-	uint64_t ns = 0;
-
-	for (size_t i = 0; i < NR_UNNAMED; i++)
-		ns = add_saturating(ns, samples->unnamed_ns[i]);
-	for (size_t i = 0; i < samples->nr_culprits; i++)
-		ns = add_saturating(ns, samples->culprits[i].ns);
-	return ns;
+	return all_blame(samples).ns;
 }
 
 double samples_convoy_share(const struct samples *samples,

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 
+#include "compute/blame.h"
 #include "compute/hist.h"
 
 /* Whatever has a "metric" line: the histograms, and then the counters. */
@@ -18,11 +19,13 @@ enum {
 extern const char *const metric_names[NR_MEASURES];
 extern const char *const metric_descriptions[NR_MEASURES];
 
-/* The culprits that are not another cgroup. */
+/* The culprits that have no path. */
 enum unnamed {
 	BLAME_SELF,
 	BLAME_IDLE,
 	BLAME_UNKNOWN,
+	/* Cgroups other than the row's own, whose names are not known. */
+	BLAME_OTHERS,
 	BLAME_EXPIRED,
 	NR_UNNAMED
 };
@@ -53,12 +56,13 @@ struct waiting {
 
 struct culprit {
 	char *path;
-	uint64_t seat, ns;
+	uint64_t seat;
+	struct blame blame;
 };
 
 struct samples {
 	struct hist hists[LOCKSTAT_NR_METRICS];
-	uint64_t unnamed_ns[NR_UNNAMED];
+	struct blame unnamed[NR_UNNAMED];
 	struct culprit *culprits;
 	size_t nr_culprits;
 	/* Parts of lock_wait. */
@@ -67,7 +71,7 @@ struct samples {
 };
 
 void samples_blame(struct samples *samples, const char *path, uint64_t seat,
-		   uint64_t ns);
+		   struct blame blame);
 void samples_add(struct samples *samples, const struct samples *other);
 /* Sorts the culprits of both. False if a counter stepped back. */
 bool samples_subtract(struct samples *samples, struct samples *earlier);

@@ -78,8 +78,12 @@ struct named_culprit {
 };
 
 struct blame_series {
-	/* BLAME_EXPIRED's place holds OTHER_CULPRITS, if @has_other. */
+	/*
+	 * BLAME_OTHERS's place holds OTHER_CULPRITS. BLAME_EXPIRED's gathers the
+	 * seats that have no series, on their way there.
+	 */
 	uint64_t unnamed_ns[NR_UNNAMED];
+	/* OTHER_CULPRITS takes those seats in, and is shown even at zero. */
 	bool has_other;
 	struct named_culprit *named;
 	size_t nr_named;

@@ -138,7 +138,7 @@ static void add_blame(struct builder *b, struct blame_series *blame,
 	uint64_t *unnamed = blame->unnamed_ns;
 
 	for (size_t i = 0; i < NR_UNNAMED; i++)
-		unnamed[i] = add_saturating(unnamed[i], samples->unnamed_ns[i]);
+		unnamed[i] = add_saturating(unnamed[i], samples->unnamed[i].ns);
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		const struct culprit *culprit = &samples->culprits[i];
 		const struct cgroup *cgroup =
@@ -158,10 +158,10 @@ static void add_blame(struct builder *b, struct blame_series *blame,
 			sum = &unnamed[BLAME_SELF];
 		} else if (member && !is_young(b, member->cgroup)) {
 			sum = &member->blamed_ns;
-			if (!*sum && culprit->ns)
+			if (!*sum && culprit->blame.ns)
 				b->blamed[b->nr_blamed++] = member;
 		}
-		*sum = add_saturating(*sum, culprit->ns);
+		*sum = add_saturating(*sum, culprit->blame.ns);
 	}
 }
 
@@ -245,6 +245,10 @@ static void name_culprits(struct builder *b, struct blame_series *blame)
 		member->blamed_ns = 0;
 	}
 	b->nr_blamed = 0;
+	if (blame->has_other)
+		blame->unnamed_ns[BLAME_OTHERS] =
+			add_saturating(blame->unnamed_ns[BLAME_OTHERS], *other);
+	*other = 0;
 }
 
 static struct series *new_series(struct builder *b, const char *path)
@@ -307,6 +311,9 @@ static void add_group(struct builder *b, const struct member *leader)
 			add_blame(b, &series->blame, leader, &part->retired);
 	}
 	name_culprits(b, &series->blame);
+	/* The series would jump when a child came, and fall when an idle one went. */
+	if (rolled && !series->blame.has_other)
+		series->blame.unnamed_ns[BLAME_OTHERS] = 0;
 }
 
 static void add_overflow(struct builder *b)

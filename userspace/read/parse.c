@@ -292,23 +292,27 @@ static int parse_hist(struct parser *p)
 
 static int parse_blame(struct parser *p)
 {
-	uint64_t ns, seat;
+	struct blame blame = { 0 };
+	uint64_t seat;
 	int who;
 
 	if (line_text(&p->lines, "culprit", &p->scratch) ||
-	    line_number(&p->lines, "ns", &ns))
+	    line_number(&p->lines, "ns", &blame.ns))
+		return -1;
+	if (line_find(&p->lines, "squares") &&
+	    line_number(&p->lines, "squares", &blame.squares))
 		return -1;
 	if (p->scratch[0] == '/') {
 		if (line_number(&p->lines, "seat", &seat))
 			return -1;
-		samples_blame(p->row, p->scratch, seat, ns);
+		samples_blame(p->row, p->scratch, seat, blame);
 		return 0;
 	}
 	/* A later release's word still counts towards the whole. */
 	who = find_name(unnamed_names, NR_UNNAMED, p->scratch);
 	if (who < 0)
 		who = BLAME_UNKNOWN;
-	p->row->unnamed_ns[who] = add_saturating(p->row->unnamed_ns[who], ns);
+	blame_add(&p->row->unnamed[who], blame);
 	return 0;
 }
 

@@ -56,7 +56,7 @@ static void add_victim(struct table *table, const struct snapshot *snapshot,
 {
 	const struct samples *samples = &entry->samples;
 	char *label = entry_label(entry);
-	uint64_t others = 0;
+	uint64_t others = samples->unnamed[BLAME_OTHERS].ns;
 
 	table_text(table, label);
 	table_text(table, format_duration(samples_runnable_ns(samples)).text);
@@ -69,18 +69,19 @@ static void add_victim(struct table *table, const struct snapshot *snapshot,
 		struct contest contest;
 
 		if (i >= MAX_NEIGHBOURS) {
-			others += culprit->ns;
+			others += culprit->blame.ns;
 			continue;
 		}
 		contest = weigh_contest(snapshot, entry->cgroup, culprit->path);
 		label = path_label(snapshot, culprit->path);
-		add_cause(table, samples, label, culprit->ns, &contest);
+		add_cause(table, samples, label, culprit->blame.ns, &contest);
 		free(label);
 	}
 	add_cause(table, samples, "other neighbours", others, NULL);
 	for (size_t i = 0; i < NR_UNNAMED; i++)
-		add_cause(table, samples, unnamed_words[i],
-			  samples->unnamed_ns[i], NULL);
+		if (i != BLAME_OTHERS)
+			add_cause(table, samples, unnamed_words[i],
+				  samples->unnamed[i].ns, NULL);
 }
 
 static void print_remedy(FILE *out, const struct contest *contest)
@@ -119,7 +120,7 @@ static void print_advice(FILE *out, const struct snapshot *snapshot,
 	char *victim, *culprit;
 
 	if (!samples->nr_culprits ||
-	    share_of(samples, samples->culprits->ns) < ADVICE_SHARE ||
+	    share_of(samples, samples->culprits->blame.ns) < ADVICE_SHARE ||
 	    !entry->cgroup || entry->cgroup->removed ||
 	    entry->kind == ENTRY_RETIRED)
 		return;
@@ -199,8 +200,9 @@ static void json_victim(struct json *json, const struct snapshot *snapshot,
 		json_object(json, NULL);
 		json_string(json, "path", culprit->path);
 		json_names(json, snapshot_find_path(snapshot, culprit->path));
-		json_u64(json, "ns", culprit->ns);
-		json_double(json, "share", share_of(samples, culprit->ns));
+		json_culprit_time(json, culprit);
+		json_double(json, "share",
+			    share_of(samples, culprit->blame.ns));
 		json_side(json, "victim_side", contest.victim_side);
 		json_side(json, "culprit_side", contest.culprit_side);
 		json_u64_or_null(json, "advised_weight", contest.advised_weight,

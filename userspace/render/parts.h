@@ -67,7 +67,9 @@ void json_waiting(struct json *json, const struct snapshot *snapshot,
 		  const struct samples *samples);
 /* The member "names", with those that are known. @cgroup may be NULL. */
 void json_names(struct json *json, const struct cgroup *cgroup);
-/* The members self_ns, idle_ns and so on. */
+/* The members ns and error_ns. */
+void json_culprit_time(struct json *json, const struct culprit *culprit);
+/* The members self_ns, self_error_ns, idle_ns and so on. */
 void json_unnamed(struct json *json, const struct samples *samples);
 
 #endif

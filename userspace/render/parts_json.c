@@ -121,13 +121,21 @@ void json_value(struct json *json, const struct cgroup *cgroup,
 			 known ? cgroup->values[value] : 0);
 }
 
+void json_culprit_time(struct json *json, const struct culprit *culprit)
+{
+	json_u64(json, "ns", culprit->blame.ns);
+	json_u64(json, "error_ns", blame_error_ns(culprit->blame));
+}
+
 void json_unnamed(struct json *json, const struct samples *samples)
 {
 	for (size_t i = 0; i < NR_UNNAMED; i++) {
 		char key[32];
 
 		snprintf(key, sizeof(key), "%s_ns", unnamed_names[i]);
-		json_u64(json, key, samples->unnamed_ns[i]);
+		json_u64(json, key, samples->unnamed[i].ns);
+		snprintf(key, sizeof(key), "%s_error_ns", unnamed_names[i]);
+		json_u64(json, key, blame_error_ns(samples->unnamed[i]));
 	}
 }
 

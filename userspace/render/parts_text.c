@@ -12,6 +12,7 @@ const char *const unnamed_words[NR_UNNAMED] = {
 	[BLAME_SELF] = "its own threads",
 	[BLAME_IDLE] = "an idle CPU waking up",
 	[BLAME_UNKNOWN] = "unknown",
+	[BLAME_OTHERS] = "other neighbours",
 	[BLAME_EXPIRED] = "former neighbours",
 };
 

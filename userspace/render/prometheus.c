@@ -220,9 +220,9 @@ static void write_blame(const struct page *page, size_t i)
 	for (size_t n = 0; n < blame->nr_named; n++)
 		write_culprit(page, i, blame->named[n].path,
 			      blame->named[n].ns);
-	if (blame->has_other)
+	if (blame->has_other || blame->unnamed_ns[BLAME_OTHERS])
 		write_culprit(page, i, OTHER_CULPRITS,
-			      blame->unnamed_ns[BLAME_EXPIRED]);
+			      blame->unnamed_ns[BLAME_OTHERS]);
 }
 
 static void write_limits(const struct page *page, enum value value,

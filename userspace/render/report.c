@@ -61,13 +61,13 @@ static void add_main_culprit(struct page *page, const struct entry *entry)
 	const struct samples *samples = &entry->samples;
 	const uint64_t all =
 		add_saturating(samples_blame_ns(samples), entry->unlisted_ns);
-	uint64_t ns = samples->nr_culprits ? samples->culprits->ns : 0;
+	uint64_t ns = samples->nr_culprits ? samples->culprits->blame.ns : 0;
 	const char *who = ns ? samples->culprits->path : NULL;
 	char *name;
 
 	for (size_t i = 0; i < NR_UNNAMED; i++) {
-		if (samples->unnamed_ns[i] > ns) {
-			ns = samples->unnamed_ns[i];
+		if (samples->unnamed[i].ns > ns) {
+			ns = samples->unnamed[i].ns;
 			who = unnamed_words[i];
 		}
 	}
@@ -221,7 +221,7 @@ static void json_blame(struct json *json, const struct entry *entry)
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		json_object(json, NULL);
 		json_string(json, "path", samples->culprits[i].path);
-		json_u64(json, "ns", samples->culprits[i].ns);
+		json_culprit_time(json, &samples->culprits[i]);
 		json_end_object(json);
 	}
 	json_end_array(json);

@@ -82,6 +82,13 @@ static void save_hist(FILE *out, const char *metric, const struct hist *hist)
 	}
 }
 
+static void save_blame(FILE *out, struct blame blame)
+{
+	number(out, "ns", blame.ns);
+	if (blame.squares)
+		number(out, "squares", blame.squares);
+}
+
 static void save_samples(FILE *out, const struct samples *samples)
 {
 	for (size_t i = 0; i < LOCKSTAT_NR_METRICS; i++)
@@ -89,13 +96,13 @@ static void save_samples(FILE *out, const struct samples *samples)
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		text(out, "\nblame culprit=", samples->culprits[i].path);
 		number(out, "seat", samples->culprits[i].seat);
-		number(out, "ns", samples->culprits[i].ns);
+		save_blame(out, samples->culprits[i].blame);
 	}
 	for (size_t i = 0; i < NR_UNNAMED; i++) {
-		if (!samples->unnamed_ns[i])
+		if (!samples->unnamed[i].ns)
 			continue;
 		text(out, "\nblame culprit=", unnamed_names[i]);
-		number(out, "ns", samples->unnamed_ns[i]);
+		save_blame(out, samples->unnamed[i]);
 	}
 	for (size_t i = 0; i < NR_CONVOY_CAUSES; i++) {
 		if (!samples->convoy_ns[i])

@@ -127,7 +127,8 @@ static void explain_neighbours(FILE *out, const struct diagnosis *d)
 		return;
 	path = escape_name(worst->path);
 	say(out, "%s ran during %s of the queueing that ended.", path,
-	    format_percent(ratio(worst->ns, samples_blame_ns(&d->samples)))
+	    format_percent(
+		    ratio(worst->blame.ns, samples_blame_ns(&d->samples)))
 		    .text);
 	free(path);
 }
