@@ -31,3 +31,8 @@ uint64_t blame_error_ns(struct blame blame)
 	} while (root < last);
 	return round_u64(root);
 }
+
+bool blame_is_rough(struct blame blame)
+{
+	return blame_error_ns(blame) > blame.ns / 10;
+}

@@ -17,5 +17,7 @@ void blame_add(struct blame *sum, struct blame part);
 void blame_subtract(struct blame *blame, struct blame part);
 /* An upper estimate of the standard error. */
 uint64_t blame_error_ns(struct blame blame);
+/* Is the error over a tenth of the time, as it is with under 100 samples? */
+bool blame_is_rough(struct blame blame);
 
 #endif

@@ -190,6 +190,32 @@ void samples_rank_culprits(struct samples *samples, const char *self)
 	sort_culprits(samples, largest_first);
 }
 
+const struct culprit *samples_worst_culprit(const struct samples *samples,
+					    uint64_t least_ns)
+{
+	const struct culprit *worst = NULL;
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < samples->nr_culprits; i++) {
+		const struct culprit *culprit = &samples->culprits[i];
+		const uint64_t ns = culprit->blame.ns;
+		const uint64_t error = blame_error_ns(culprit->blame);
+		/*
+		 * A lone sample's error is all of it, yet it seldom overstates
+		 * sixfold, and must not lose to an exact speck.
+		 */
+		const uint64_t sure =
+			max_u64(sub_saturating(ns, error), ns / 6);
+
+		if (sub_saturating(ns, 2 * error) < least_ns ||
+		    (worst && sure <= most))
+			continue;
+		worst = culprit;
+		most = sure;
+	}
+	return worst;
+}
+
 bool samples_empty(const struct samples *samples)
 {
 	for (size_t i = 0; i < LOCKSTAT_NR_METRICS; i++)

@@ -80,6 +80,12 @@ bool samples_subtract(struct samples *samples, struct samples *earlier);
  * Seats are lost, so subtract before this.
  */
 void samples_rank_culprits(struct samples *samples, const char *self);
+/*
+ * The named culprit that is largest with its error taken off, of those that are
+ * @least_ns or more with twice their error taken off. NULL if there is none.
+ */
+const struct culprit *samples_worst_culprit(const struct samples *samples,
+					    uint64_t least_ns);
 bool samples_empty(const struct samples *samples);
 /* wakeup + preempt + throttle */
 uint64_t samples_runnable_ns(const struct samples *samples);

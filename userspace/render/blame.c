@@ -12,6 +12,11 @@
 /* A neighbour with less of the runnable time is not worth a change. */
 #define ADVICE_SHARE 0.1
 
+struct page {
+	struct table *table;
+	struct marks marks;
+};
+
 static size_t count_victims(const struct view *view)
 {
 	size_t nr = 0;
@@ -27,21 +32,24 @@ static uint64_t quota_ns(const struct samples *samples)
 }
 
 /* Blame may be a few samples ahead of the histograms; shares still add up. */
-static double share_of(const struct samples *samples, uint64_t ns)
+static uint64_t whole_ns(const struct samples *samples)
 {
-	return ratio(ns, add_saturating(samples_blame_ns(samples),
-					quota_ns(samples)));
+	return add_saturating(samples_blame_ns(samples), quota_ns(samples));
 }
 
-static void add_cause(struct table *table, const struct samples *samples,
-		      const char *cause, uint64_t ns,
+static void add_cause(struct page *page, const struct samples *samples,
+		      const char *cause, struct blame blame,
 		      const struct contest *contest)
 {
-	if (!ns)
+	struct table *table = page->table;
+
+	if (!blame.ns)
 		return;
 	table_cell(table, "  %s", cause);
-	table_text(table, format_duration(ns).text);
-	table_text(table, format_percent(share_of(samples, ns)).text);
+	table_text(table, format_duration(blame.ns).text);
+	table_text(
+		table,
+		format_blame_share(blame, whole_ns(samples), &page->marks).text);
 	if (contest && contest->victim_side &&
 	    contest->victim_side->known[CPU_WEIGHT] &&
 	    contest->culprit_side->known[CPU_WEIGHT])
@@ -51,37 +59,39 @@ static void add_cause(struct table *table, const struct samples *samples,
 	table_end_row(table);
 }
 
-static void add_victim(struct table *table, const struct snapshot *snapshot,
+static void add_victim(struct page *page, const struct snapshot *snapshot,
 		       const struct entry *entry)
 {
 	const struct samples *samples = &entry->samples;
 	char *label = entry_label(entry);
-	uint64_t others = samples->unnamed[BLAME_OTHERS].ns;
+	struct blame others = samples->unnamed[BLAME_OTHERS];
+	struct table *table = page->table;
 
 	table_text(table, label);
 	table_text(table, format_duration(samples_runnable_ns(samples)).text);
 	table_end_row(table);
 	free(label);
 
-	add_cause(table, samples, "CPU quota", quota_ns(samples), NULL);
+	add_cause(page, samples, "CPU quota",
+		  (struct blame){ quota_ns(samples) }, NULL);
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		const struct culprit *culprit = &samples->culprits[i];
 		struct contest contest;
 
 		if (i >= MAX_NEIGHBOURS) {
-			others += culprit->blame.ns;
+			blame_add(&others, culprit->blame);
 			continue;
 		}
 		contest = weigh_contest(snapshot, entry->cgroup, culprit->path);
 		label = path_label(snapshot, culprit->path);
-		add_cause(table, samples, label, culprit->blame.ns, &contest);
+		add_cause(page, samples, label, culprit->blame, &contest);
 		free(label);
 	}
-	add_cause(table, samples, "other neighbours", others, NULL);
+	add_cause(page, samples, "other neighbours", others, NULL);
 	for (size_t i = 0; i < NR_UNNAMED; i++)
 		if (i != BLAME_OTHERS)
-			add_cause(table, samples, unnamed_words[i],
-				  samples->unnamed[i].ns, NULL);
+			add_cause(page, samples, unnamed_words[i],
+				  samples->unnamed[i], NULL);
 }
 
 static void print_remedy(FILE *out, const struct contest *contest)
@@ -116,22 +126,32 @@ static void print_advice(FILE *out, const struct snapshot *snapshot,
 			 const struct entry *entry)
 {
 	const struct samples *samples = &entry->samples;
+	const uint64_t least_ns =
+		round_u64(ADVICE_SHARE * (double)whole_ns(samples));
+	const struct culprit *sure = samples_worst_culprit(samples, least_ns);
+	const struct culprit *worst = sure ?: samples->culprits;
 	struct contest contest;
 	char *victim, *culprit;
 
-	if (!samples->nr_culprits ||
-	    share_of(samples, samples->culprits->blame.ns) < ADVICE_SHARE ||
+	if (!samples->nr_culprits || worst->blame.ns < least_ns ||
 	    !entry->cgroup || entry->cgroup->removed ||
 	    entry->kind == ENTRY_RETIRED)
 		return;
-	contest =
-		weigh_contest(snapshot, entry->cgroup, samples->culprits->path);
+	contest = weigh_contest(snapshot, entry->cgroup, worst->path);
 	if (!contest.victim_side || contest.culprit_side->removed)
 		return;
 	victim = escape_name(entry->path);
-	culprit = escape_name(samples->culprits->path);
-	print_wrapped(out, 0, "For %s to wait less for %s:", victim, culprit);
-	print_remedy(out, &contest);
+	culprit = escape_name(worst->path);
+	if (sure) {
+		print_wrapped(out, 0, "For %s to wait less for %s:", victim,
+			      culprit);
+		print_remedy(out, &contest);
+	} else {
+		print_wrapped(
+			out, 0,
+			"Too few samples to tell whether %s delays %s enough to change a weight.",
+			culprit, victim);
+	}
 	free(victim);
 	free(culprit);
 }
@@ -143,16 +163,17 @@ void blame_print(FILE *out, const struct view *view, size_t top)
 		">CPU.WEIGHT OURS : THEIRS",	  NULL,
 	};
 	const size_t nr = count_victims(view), shown = min_u64(nr, top);
+	struct page page = { 0 };
 	bool throttled = false;
 
 	print_heading(out, view);
 	if (shown) {
-		struct table *table = table_new(titles);
-
+		page.table = table_new(titles);
 		for (size_t i = 0; i < shown; i++)
-			add_victim(table, view->snapshot, &view->entries[i]);
-		table_print(table, out);
+			add_victim(&page, view->snapshot, &view->entries[i]);
+		table_print(page.table, out);
 		print_left_out(out, nr, top);
+		print_marks(out, &page.marks);
 		putc('\n', out);
 	} else {
 		fputs("No thread waited for a CPU.\n", out);
@@ -202,7 +223,7 @@ static void json_victim(struct json *json, const struct snapshot *snapshot,
 		json_names(json, snapshot_find_path(snapshot, culprit->path));
 		json_culprit_time(json, culprit);
 		json_double(json, "share",
-			    share_of(samples, culprit->blame.ns));
+			    ratio(culprit->blame.ns, whole_ns(samples)));
 		json_side(json, "victim_side", contest.victim_side);
 		json_side(json, "culprit_side", contest.culprit_side);
 		json_u64_or_null(json, "advised_weight", contest.advised_weight,

@@ -256,9 +256,9 @@ void diagnosis_print(FILE *out, const struct diagnosis *diagnosis,
 			fprintf(out, "At the end: %s.\n", words);
 		free(words);
 	}
-	print_marks(out, &marks);
 	putc('\n', out);
-	verdict_print(out, diagnosis, inquiry);
+	verdict_print(out, diagnosis, inquiry, &marks);
+	print_marks(out, &marks);
 	if (inquiry->chosen_for_user && diagnosis->cgroup->parent)
 		fputs("This is the cgroup that loses most time; --cgroup, --unit or --pod picks another.\n",
 		      out);

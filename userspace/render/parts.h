@@ -30,11 +30,14 @@ char *describe_waiting(const struct samples *samples, enum waiting_state state);
 
 /* Which marks a table has used, so that only those are explained. */
 struct marks {
-	bool few_samples, overflow;
+	bool few_samples, rough_share, overflow;
 };
 
 void table_percentile(struct table *table, const struct hist *hist,
 		      unsigned int permille, struct marks *marks);
+/* The share of @whole_ns, with a mark if it rests on too few samples. */
+struct figure format_blame_share(struct blame blame, uint64_t whole_ns,
+				 struct marks *marks);
 void print_marks(FILE *out, const struct marks *marks);
 
 /* Histograms are drawn with a bar for each doubling. */

@@ -192,6 +192,18 @@ void table_percentile(struct table *table, const struct hist *hist,
 	marks->overflow |= estimate.overflow;
 }
 
+struct figure format_blame_share(struct blame blame, uint64_t whole_ns,
+				 struct marks *marks)
+{
+	const bool rough = blame_is_rough(blame);
+	struct figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%s%.8s", rough ? "~" : "",
+		 format_percent(ratio(blame.ns, whole_ns)).text);
+	marks->rough_share |= rough;
+	return figure;
+}
+
 struct figure format_octave(uint32_t octave)
 {
 	const uint32_t bucket = octave * LOCKSTAT_OCTAVE_BUCKETS;
@@ -209,9 +221,12 @@ struct figure format_octave(uint32_t octave)
 
 void print_marks(FILE *out, const struct marks *marks)
 {
-	if (marks->few_samples)
-		fputs("~ marks a percentile with too few samples behind it; measure for longer.\n",
-		      out);
+	if (marks->few_samples || marks->rough_share)
+		fprintf(out,
+			"~ marks a %s with too few samples behind it; measure for longer.\n",
+			!marks->rough_share ? "percentile" :
+			marks->few_samples  ? "percentile or a share" :
+					      "share");
 	if (marks->overflow)
 		fputs("> marks the last bucket, which has no upper end.\n",
 		      out);

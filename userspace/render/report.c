@@ -56,28 +56,60 @@ static void add_metric(struct page *page, const char *label, size_t metric,
 	page->used[metric] = true;
 }
 
-static void add_main_culprit(struct page *page, const struct entry *entry)
+/* The largest of the worst neighbour and the unnamed up to @last, if any. */
+static const char *main_culprit(const struct samples *samples,
+				enum unnamed last, struct blame *blame)
 {
-	const struct samples *samples = &entry->samples;
-	const uint64_t all =
-		add_saturating(samples_blame_ns(samples), entry->unlisted_ns);
-	uint64_t ns = samples->nr_culprits ? samples->culprits->blame.ns : 0;
-	const char *who = ns ? samples->culprits->path : NULL;
-	char *name;
+	const struct culprit *worst = samples_worst_culprit(samples, 0);
+	const char *who = worst ? worst->path : NULL;
 
-	for (size_t i = 0; i < NR_UNNAMED; i++) {
-		if (samples->unnamed[i].ns > ns) {
-			ns = samples->unnamed[i].ns;
+	*blame = worst ? worst->blame : (struct blame){ 0 };
+	for (size_t i = 0; i <= last; i++) {
+		if (i != BLAME_OTHERS && samples->unnamed[i].ns > blame->ns) {
+			*blame = samples->unnamed[i];
 			who = unnamed_words[i];
 		}
 	}
-	if (!who)
-		return;
-	name = path_label(page->view->snapshot, who);
-	table_note(page->table, "blame: %s %s",
-		   format_percent(ratio(ns, all)).text, name);
-	page->used[METRIC_BLAME] = true;
+	return who;
+}
+
+/* The caller frees it. */
+static char *describe_share(struct page *page, const struct entry *entry,
+			    const char *who, struct blame blame)
+{
+	const uint64_t all = add_saturating(samples_blame_ns(&entry->samples),
+					    entry->unlisted_ns);
+	char *name = path_label(page->view->snapshot, who);
+	char *text = xasprintf(
+		"%s %s", format_blame_share(blame, all, &page->marks).text,
+		name);
+
 	free(name);
+	return text;
+}
+
+static void add_main_culprit(struct page *page, const struct entry *entry)
+{
+	const struct blame others = entry->samples.unnamed[BLAME_OTHERS];
+	char *one = NULL, *crowd = NULL;
+	struct blame blame;
+	const char *who = main_culprit(&entry->samples, NR_UNNAMED - 1, &blame);
+
+	/* A crowd must not hide the one cgroup that the user can act on. */
+	if (others.ns > blame.ns) {
+		who = main_culprit(&entry->samples, BLAME_SELF, &blame);
+		crowd = describe_share(page, entry, unnamed_words[BLAME_OTHERS],
+				       others);
+	}
+	if (who)
+		one = describe_share(page, entry, who, blame);
+	if (!one && !crowd)
+		return;
+	table_note(page->table, "blame: %s%s%s", one ?: "",
+		   one && crowd ? ", and " : "", crowd ?: "");
+	page->used[METRIC_BLAME] = true;
+	free(one);
+	free(crowd);
 }
 
 static void add_convoy(struct page *page, const struct samples *samples)

@@ -118,17 +118,21 @@ static void explain_quota(FILE *out, const struct diagnosis *d)
 
 static void explain_neighbours(FILE *out, const struct diagnosis *d)
 {
-	const struct culprit *worst = d->samples.culprits;
-	char *path;
-
 	say(out, "%s threads on average queued for a CPU behind other cgroups.",
 	    format_mean(d->held[NEIGHBOUR_BOUND]).text);
-	if (!d->samples.nr_culprits)
+}
+
+static void name_worst_neighbour(FILE *out, const struct samples *samples,
+				 struct marks *marks)
+{
+	const struct culprit *worst = samples_worst_culprit(samples, 0);
+	char *path;
+
+	if (!worst)
 		return;
 	path = escape_name(worst->path);
 	say(out, "%s ran during %s of the queueing that ended.", path,
-	    format_percent(
-		    ratio(worst->blame.ns, samples_blame_ns(&d->samples)))
+	    format_blame_share(worst->blame, samples_blame_ns(samples), marks)
 		    .text);
 	free(path);
 }
@@ -223,7 +227,7 @@ static void explain_lack(FILE *out, const struct diagnosis *d)
 
 static void print_finding(FILE *out, const char *label,
 			  const struct diagnosis *d, enum verdict verdict,
-			  const struct inquiry *inquiry)
+			  const struct inquiry *inquiry, struct marks *marks)
 {
 	static void (*const explain[])(FILE *, const struct diagnosis *) = {
 		[QUOTA_BOUND] = explain_quota,
@@ -243,6 +247,8 @@ static void print_finding(FILE *out, const char *label,
 	else
 		fprintf(out, "%s: %s\n", label, verdict_names[verdict]);
 	explain[verdict](out, d);
+	if (verdict == NEIGHBOUR_BOUND)
+		name_worst_neighbour(out, &d->samples, marks);
 	/* Never wrapped, so that it can be pasted. */
 	if (command && verdict != NOTHING_FOUND)
 		fprintf(out, "%*sNext: %s\n", INDENT, "", command);
@@ -250,14 +256,15 @@ static void print_finding(FILE *out, const char *label,
 }
 
 void verdict_print(FILE *out, const struct diagnosis *diagnosis,
-		   const struct inquiry *inquiry)
+		   const struct inquiry *inquiry, struct marks *marks)
 {
 	char *trace;
 
-	print_finding(out, "Verdict", diagnosis, diagnosis->verdict, inquiry);
+	print_finding(out, "Verdict", diagnosis, diagnosis->verdict, inquiry,
+		      marks);
 	for (size_t i = 1; i < diagnosis->nr_findings; i++)
 		print_finding(out, "Also", diagnosis, diagnosis->findings[i],
-			      inquiry);
+			      inquiry, marks);
 	if (!diagnosis->busy_parks)
 		return;
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "compute/diagnosis.h"
+#include "render/parts.h"
 
 /* How the diagnosis was asked for. */
 struct inquiry {
@@ -18,7 +19,7 @@ struct inquiry {
 #define MAX_UNEXAMINED 8
 
 void verdict_print(FILE *out, const struct diagnosis *diagnosis,
-		   const struct inquiry *inquiry);
+		   const struct inquiry *inquiry, struct marks *marks);
 /* For a shell; NULL if there is none. The caller frees it. */
 char *next_command(const struct diagnosis *diagnosis, enum verdict verdict,
 		   const struct inquiry *inquiry);
