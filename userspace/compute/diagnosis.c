@@ -10,6 +10,7 @@
 
 #include "common/units.h"
 #include "common/util.h"
+#include "compute/others.h"
 #include "compute/quota.h"
 #include "compute/view.h"
 
@@ -120,10 +121,14 @@ static void count_threads(struct diagnosis *d)
 static void split_runnable_time(struct diagnosis *d)
 {
 	const struct blame *unnamed = d->samples.unnamed;
+	const struct others_split others = split_others(d->snapshot, d->cgroup);
 	const uint64_t all = samples_blame_ns(&d->samples);
 	const uint64_t explained =
-		sub_saturating(all, unnamed[BLAME_UNKNOWN].ns);
-	const double own = ratio(unnamed[BLAME_SELF].ns, explained);
+		sub_saturating(all, add_saturating(unnamed[BLAME_UNKNOWN].ns,
+						   others.unexplained_ns));
+	const double own =
+		ratio(add_saturating(unnamed[BLAME_SELF].ns, others.inside_ns),
+		      explained);
 	const double idle = ratio(unnamed[BLAME_IDLE].ns, explained);
 	const double queued = or_zero(d->threads[LOCKSTAT_WAKEUP]) +
 			      or_zero(d->threads[LOCKSTAT_PREEMPT]);

@@ -5,6 +5,7 @@
 
 #include "common/util.h"
 #include "compute/ledger.h"
+#include "compute/others.h"
 
 const char *const entry_kind_names[] = {
 	[ENTRY_OWN] = "own",
@@ -84,7 +85,11 @@ static int worst_first(const void *left, const void *right)
 static void add(const struct builder *b, struct node *node,
 		const struct samples *samples)
 {
+	const struct cgroup *cgroup = node->entry.cgroup;
+
 	account_add(&node->account, &node->entry.samples, &b->ledger, samples);
+	node->entry.members += row_members(b->view->snapshot, samples,
+					   cgroup && samples == &cgroup->own);
 }
 
 /* The view takes over the entry's samples. */
@@ -181,6 +186,7 @@ static void finish_node(const struct builder *b, struct node *node)
 		/* Those go by way of the account. */
 		rest.nr_culprits = 0;
 		samples_add(&heir->entry.samples, &rest);
+		heir->entry.members += entry->members;
 		account_take(&heir->account, &node->account);
 		heir->entry.folded =
 			add_saturating(heir->entry.folded, entry->folded);

@@ -35,6 +35,8 @@ struct entry {
 	uint64_t unlisted_ns;
 	/* The cgroups without a row whose samples it includes. */
 	uint64_t folded;
+	/* The busy cgroups that it sums, at least. See others.h. */
+	size_t members;
 	uint64_t rank;
 };
 

@@ -64,7 +64,7 @@ static void add_victim(struct page *page, const struct snapshot *snapshot,
 {
 	const struct samples *samples = &entry->samples;
 	char *label = entry_label(entry);
-	struct blame others = samples->unnamed[BLAME_OTHERS];
+	struct blame others = samples->unnamed[BLAME_OTHERS], rest = { 0 };
 	struct table *table = page->table;
 
 	table_text(table, label);
@@ -79,7 +79,7 @@ static void add_victim(struct page *page, const struct snapshot *snapshot,
 		struct contest contest;
 
 		if (i >= MAX_NEIGHBOURS) {
-			blame_add(&others, culprit->blame);
+			blame_add(&rest, culprit->blame);
 			continue;
 		}
 		contest = weigh_contest(snapshot, entry->cgroup, culprit->path);
@@ -87,7 +87,12 @@ static void add_victim(struct page *page, const struct snapshot *snapshot,
 		add_cause(page, samples, label, culprit->blame, &contest);
 		free(label);
 	}
-	add_cause(page, samples, "other neighbours", others, NULL);
+	if (streq(others_words(entry), unnamed_words[BLAME_OTHERS]))
+		blame_add(&others, rest);
+	else
+		add_cause(page, samples, unnamed_words[BLAME_OTHERS], rest,
+			  NULL);
+	add_cause(page, samples, others_words(entry), others, NULL);
 	for (size_t i = 0; i < NR_UNNAMED; i++)
 		if (i != BLAME_OTHERS)
 			add_cause(page, samples, unnamed_words[i],

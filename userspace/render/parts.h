@@ -11,6 +11,8 @@
 #define DEFAULT_TOP 20
 
 extern const char *const unnamed_words[NR_UNNAMED];
+/* The words for BLAME_OTHERS: those above only if it is surely neighbours'. */
+const char *others_words(const struct entry *entry);
 
 /* The host and the window. The caller frees it. */
 char *describe_window(const struct snapshot *snapshot);

@@ -6,6 +6,7 @@
 #include "common/units.h"
 #include "compute/folded.h"
 #include "compute/names.h"
+#include "compute/others.h"
 #include "render/parts.h"
 
 const char *const unnamed_words[NR_UNNAMED] = {
@@ -15,6 +16,14 @@ const char *const unnamed_words[NR_UNNAMED] = {
 	[BLAME_OTHERS] = "other neighbours",
 	[BLAME_EXPIRED] = "former neighbours",
 };
+
+const char *others_words(const struct entry *entry)
+{
+	if (entry->kind == ENTRY_SUBTREE && !entry->cgroup->parent)
+		return "unnamed cgroups";
+	return entry->members < SEVERAL ? unnamed_words[BLAME_OTHERS] :
+					  "unnamed cgroups, inside or outside";
+}
 
 char *describe_window(const struct snapshot *snapshot)
 {

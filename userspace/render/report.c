@@ -98,7 +98,7 @@ static void add_main_culprit(struct page *page, const struct entry *entry)
 	/* A crowd must not hide the one cgroup that the user can act on. */
 	if (others.ns > blame.ns) {
 		who = main_culprit(&entry->samples, BLAME_SELF, &blame);
-		crowd = describe_share(page, entry, unnamed_words[BLAME_OTHERS],
+		crowd = describe_share(page, entry, others_words(entry),
 				       others);
 	}
 	if (who)
