@@ -52,5 +52,7 @@ double case_quota(void)
 	ns = measure_pipe(CGROUP, sched_getcpu());
 	if (throttling() != before)
 		errx(1, "the limit throttled during the rounds");
+	/* Removing the cgroup would leave every later switch checking for limits. */
+	cgroup_write(CGROUP, "cpu.max", "max");
 	return ns;
 }

@@ -8,7 +8,7 @@
 
 struct side {
 	int in, out;
-	const _Atomic uint64_t *ns;
+	const _Atomic uint32_t *ns;
 };
 
 static void take_turns(void *arg)

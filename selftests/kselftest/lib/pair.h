@@ -7,7 +7,7 @@
 
 /* How long each works in its turn. The pair reads it before every turn. */
 struct turns {
-	_Atomic uint64_t client_ns, server_ns;
+	_Atomic uint32_t client_ns, server_ns;
 };
 
 /* One of the two is runnable from now on. Both start with turns of 30 us. */
