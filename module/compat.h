@@ -27,7 +27,13 @@
 #define lockstat_read_counter() rdtsc_ordered()
 #define lockstat_is_counter(clock) ((clock)->vdso_clock_mode == VDSO_CLOCKMODE_TSC)
 #else
-#define lockstat_read_counter() __arch_counter_get_cntvct()
+#include <clocksource/arm_arch_timer.h>
+
+/*
+ * The clock source's own read. The vDSO's virtual counter will not do: on a KVM
+ * host without VHE, it has a guest's offset for as long as a vCPU is loaded.
+ */
+#define lockstat_read_counter() arch_timer_read_counter()
 #define lockstat_is_counter(clock) ((clock)->vdso_clock_mode != VDSO_CLOCKMODE_NONE)
 #endif
 
