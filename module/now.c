@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The probes' clock: CLOCK_MONOTONIC without a call.
+ * The probes' clock: CLOCK_MONOTONIC without a call to the timekeeper.
  *
  * The timekeeper tells us of each update, as it tells KVM, and we keep a copy
  * of its line from the CPU's counter to the time. So we do the vDSO's sum on the
@@ -9,10 +9,21 @@
  */
 #include "now.h"
 
+#include <linux/kernel.h>
 #include <linux/pvclock_gtod.h>
 #include <linux/timekeeper_internal.h>
 
 struct lockstat_timebase lockstat_timebase;
+
+/*
+ * Whether this update is the one with which a suspend stops the time, while the
+ * counter may run on. The only other in that state is the resume's, which sets
+ * the clock.
+ */
+static bool stops_time(bool was_set)
+{
+	return system_state == SYSTEM_SUSPEND && !was_set;
+}
 
 /* Under the timekeeper's lock, with interrupts off, about once a tick. */
 static int on_time_update(struct notifier_block *block, unsigned long was_set,
@@ -30,14 +41,19 @@ static int on_time_update(struct notifier_block *block, unsigned long was_set,
 	smp_wmb();
 	base->cycles = mono->cycle_last;
 	base->ns = ktime_to_ns(mono->base) + (mono->xtime_nsec >> mono->shift);
-	base->rate = (u64)mono->mult << (LOCKSTAT_RATE_SHIFT - mono->shift);
+	base->rate = stops_time(was_set) ?
+		0 : (u64)mono->mult << (LOCKSTAT_RATE_SHIFT - mono->shift);
 	base->reach = U64_MAX >> fls64(base->rate);
 	/* Pairs with lockstat_now(). */
 	smp_store_release(&base->version, ++nr_updates);
 	return NOTIFY_OK;
 }
 
-static struct notifier_block time_notifier = { .notifier_call = on_time_update };
+/* First in the chain, since Xen's notifier ends it if a hypercall fails. */
+static struct notifier_block time_notifier = {
+	.notifier_call = on_time_update,
+	.priority = INT_MAX,
+};
 
 /* Registering brings the first update. */
 int lockstat_now_init(void)

@@ -14,7 +14,7 @@
  * @version: New at each update. 0 during one, and while the counter is no use.
  * @cycles: The counter at the update
  * @ns: CLOCK_MONOTONIC then
- * @rate: Nanoseconds in a cycle, in fixed point
+ * @rate: Nanoseconds in a cycle, in fixed point. 0 during a suspend.
  * @reach: How many cycles can be multiplied by @rate without overflow
  */
 struct lockstat_timebase {
@@ -41,15 +41,17 @@ static __always_inline u64 lockstat_now(void)
 	if (unlikely(!version))
 		return ktime_get_mono_fast_ns();
 
-	/* A counter that is behind, as after a suspend, is out of reach too. */
+	/* An update may race with these reads; the version then tells. */
 	cycles = lockstat_read_counter() - data_race(base->cycles);
+	/* A counter that is behind the update's is out of reach too. */
 	if (unlikely(cycles > data_race(base->reach)))
 		return ktime_get_mono_fast_ns();
+	/* Within reach, the product cannot overflow. */
 	ns = data_race(base->ns + (cycles * base->rate >> LOCKSTAT_RATE_SHIFT));
 
 	/* Pairs with the barrier that begins an update. */
 	smp_rmb();
-	if (unlikely(data_race(base->version) != version))
+	if (unlikely(READ_ONCE(base->version) != version))
 		return ktime_get_mono_fast_ns();
 	return ns;
 }
