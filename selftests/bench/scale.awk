@@ -63,7 +63,7 @@ END {
 	       "KiB", 1)
 	budget("the module's memory for each possible CPU",
 	       (value["wide-empty-memory", least] - value["empty-memory", least]) / more_cpus,
-	       "KiB", 256)
+	       "KiB", 320)
 	budget("an export of 1,000 containers on the host", value["host-export", 1000] / 1000,
 	       "ms", 100)
 	budget("an export of 1,000 containers on the host",

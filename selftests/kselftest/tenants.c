@@ -227,6 +227,33 @@ TEST_F(tenants, sleeping_threads)
 	check_service(_metadata, "service");
 }
 
+/* The file reads "0" or "0-N". */
+static uint64_t nr_possible_cpus(void)
+{
+	const char *range = file_read("/sys/devices/system/cpu/possible");
+	const char *dash = strrchr(range, '-');
+
+	return dash ? strtoull(dash + 1, NULL, 10) + 1 : 1;
+}
+
+/* The task table and the per-CPU buffers stay within their budgets. */
+TEST_F(tenants, memory_with_many_threads)
+{
+	struct snapshot *seen;
+
+	NEED_ROOM_FOR_THOUSANDS();
+	module_reload("");
+	tenant_start_sleepers("tenant", 5000);
+	seen = snapshot_take();
+	CHECK_AT_LEAST("threads in the table",
+		       snapshot_number(seen, "table name=tasks", "used"), 5000);
+	snapshot_free(seen);
+	CHECK_RANGE("the task table's bytes", module_bytes("tasks"), 1,
+		    (16 << 20) - 1);
+	CHECK_RANGE("bytes for each possible CPU",
+		    module_bytes("cpus") / nr_possible_cpus(), 1, 320 << 10);
+}
+
 /* A path that is repeated for each victim must not swell their rows. */
 TEST_F(tenants, long_path_as_a_culprit)
 {
