@@ -90,10 +90,10 @@ make_module() {
 	kbuild "$@"
 }
 
-# The same for the rig's own module, which guest-init loads.
-make_refetch() {
+# The same for one of the rig's own modules, which FOLDER is named after.
+make_rig_module() {
 	mkdir -p "$1"
-	ln -sfr -t "$1" "$RIG"/refetch/*
+	ln -sfr -t "$1" "$RIG/${1##*/}"/*
 	kbuild "$@"
 }
 

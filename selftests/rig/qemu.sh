@@ -53,7 +53,11 @@ describe_machine() {
 		MACHINE=(-accel 'tcg,thread=multi' -smp 4)
 		options="${options/tsc=reliable/tsc=unstable} preempt=full"
 		;;
-	*) die "no profile is named '$1'; PROFILE can be icount, icount0, icount0x2, wide, smp, metal or rough" ;;
+	unstable)
+		MACHINE=(-accel tcg -icount 'shift=0,sleep=off') settle=10
+		options=${options/tsc=reliable/tsc=unstable}
+		;;
+	*) die "no profile is named '$1'; PROFILE can be icount, icount0, icount0x2, wide, smp, metal, rough or unstable" ;;
 	esac
 
 	if [[ $KERNEL == arm64 ]]; then
