@@ -10,6 +10,9 @@
 
 #include "threads.h"
 
+/* Of the leg being closed. On the stack, the kernel would zero all of it each time. */
+static DEFINE_PER_CPU(struct lockstat_throttled, leg_throttled);
+
 static void clear_legs(struct lockstat_legs *legs)
 {
 	legs->mark.group = 0;
@@ -55,24 +58,24 @@ struct lockstat_part lockstat_legs_describe(const struct lockstat_thread *t,
 					    u64 start, u64 now, u64 *held)
 {
 	const struct lockstat_legs *legs = legs_of(t, start);
-	struct lockstat_throttled throttled;
-	const struct lockstat_span leg = close_leg(t, p, start, now, &throttled);
+	struct lockstat_throttled *throttled = this_cpu_ptr(&leg_throttled);
+	const struct lockstat_span leg = close_leg(t, p, start, now, throttled);
 
-	*held = min(legs->throttled + throttled.ns, now - start);
-	return lockstat_blame_main(&legs->carry, leg, &throttled);
+	*held = min(legs->throttled + throttled->ns, now - start);
+	return lockstat_blame_main(&legs->carry, leg, throttled);
 }
 
 void lockstat_legs_migrate(struct lockstat_thread *t,
 			   const struct task_struct *p, unsigned int dest_cpu,
 			   u64 start, u64 now)
 {
-	struct lockstat_throttled throttled;
-	const struct lockstat_span leg = close_leg(t, p, start, now, &throttled);
+	struct lockstat_throttled *throttled = this_cpu_ptr(&leg_throttled);
+	const struct lockstat_span leg = close_leg(t, p, start, now, throttled);
 
 	if (t->leg_at < start)
 		clear_legs(&t->legs);
-	t->legs.throttled += throttled.ns;
-	lockstat_blame_carry(&t->legs.carry, task_cpu(p), leg, &throttled);
+	t->legs.throttled += throttled->ns;
+	lockstat_blame_carry(&t->legs.carry, task_cpu(p), leg, throttled);
 	if (lockstat_throttle_may_hold(&t->unlimited, p))
 		lockstat_throttle_mark(&t->legs.mark, &t->unlimited, p, dest_cpu, now);
 	else
@@ -85,16 +88,16 @@ u64 lockstat_legs_end(struct lockstat_thread *t, const struct task_struct *p,
 		      u32 victim, u64 start, u64 now)
 {
 	const struct lockstat_legs *legs = legs_of(t, start);
-	struct lockstat_throttled throttled;
-	const struct lockstat_span leg = close_leg(t, p, start, now, &throttled);
-	const u64 held = min(legs->throttled + throttled.ns, now - start);
+	struct lockstat_throttled *throttled = this_cpu_ptr(&leg_throttled);
+	const struct lockstat_span leg = close_leg(t, p, start, now, throttled);
+	const u64 held = min(legs->throttled + throttled->ns, now - start);
 
 	if (likely(leg.from == start && !held))
 		lockstat_blame_wait(lockstat_cache(), victim, start, now);
 	else
-		lockstat_blame_book(victim, now - start - held, &legs->carry, leg, &throttled);
+		lockstat_blame_book(victim, now - start - held, &legs->carry, leg, throttled);
 
-	if (throttled.ns)
+	if (throttled->ns)
 		lockstat_throttle_saw_running(p, now);
 	t->leg_at = 0;
 	return held;
