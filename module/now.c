@@ -44,7 +44,7 @@ static int on_time_update(struct notifier_block *block, unsigned long was_set,
 	base->rate = stops_time(was_set) ?
 		0 : (u64)mono->mult << (LOCKSTAT_RATE_SHIFT - mono->shift);
 	base->reach = U64_MAX >> fls64(base->rate);
-	/* Pairs with lockstat_now(). */
+	/* Pairs with lockstat_try_now(). */
 	smp_store_release(&base->version, ++nr_updates);
 	return NOTIFY_OK;
 }

@@ -30,30 +30,37 @@ extern struct lockstat_timebase lockstat_timebase;
 int lockstat_now_init(void);
 void lockstat_now_exit(void);
 
-/* CLOCK_MONOTONIC, in any context. It never waits for an update to finish. */
-static __always_inline u64 lockstat_now(void)
+/* Returns false if the time cannot be had without a call. */
+static __always_inline bool lockstat_try_now(u64 *ns)
 {
 	const struct lockstat_timebase *base = &lockstat_timebase;
 	/* Pairs with the release that ends an update. */
 	const u64 version = smp_load_acquire(&base->version);
-	u64 cycles, ns;
+	u64 cycles;
 
 	if (unlikely(!version))
-		return ktime_get_mono_fast_ns();
+		return false;
 
 	/* An update may race with these reads; the version then tells. */
 	cycles = lockstat_read_counter() - data_race(base->cycles);
 	/* A counter that is behind the update's is out of reach too. */
 	if (unlikely(cycles > data_race(base->reach)))
-		return ktime_get_mono_fast_ns();
+		return false;
 	/* Within reach, the product cannot overflow. */
-	ns = data_race(base->ns + (cycles * base->rate >> LOCKSTAT_RATE_SHIFT));
+	*ns = data_race(base->ns + (cycles * base->rate >> LOCKSTAT_RATE_SHIFT));
 
 	/* Pairs with the barrier that begins an update. */
 	smp_rmb();
-	if (unlikely(READ_ONCE(base->version) != version))
-		return ktime_get_mono_fast_ns();
-	return ns;
+	/* The barrier forces this read, and a marked one costs an instruction. */
+	return likely(data_race(base->version) == version);
+}
+
+/* CLOCK_MONOTONIC, in any context. It never waits for an update to finish. */
+static __always_inline u64 lockstat_now(void)
+{
+	u64 ns;
+
+	return lockstat_try_now(&ns) ? ns : ktime_get_mono_fast_ns();
 }
 
 #endif /* _LOCKSTAT_NOW_H */

@@ -118,8 +118,9 @@ static __always_inline bool lockstat_thread_is(const struct lockstat_thread *t,
 	return smp_load_acquire(&t->task) == p;
 }
 
+/* @p's entry if it is the first in its chain, as nearly all are. */
 static __always_inline struct lockstat_thread *
-lockstat_thread_find(const struct task_struct *p)
+lockstat_thread_glimpse(const struct task_struct *p)
 {
 	struct hlist_nulls_node *first = READ_ONCE(lockstat_thread_chain(p)->first);
 	struct lockstat_thread *t =
@@ -127,7 +128,13 @@ lockstat_thread_find(const struct task_struct *p)
 
 	if (likely(!is_a_nulls(first) && lockstat_thread_is(t, p)))
 		return lockstat_not_null(t);
-	return lockstat_thread_search(p);
+	return NULL;
+}
+
+static __always_inline struct lockstat_thread *
+lockstat_thread_find(const struct task_struct *p)
+{
+	return lockstat_thread_glimpse(p) ?: lockstat_thread_search(p);
 }
 
 /* is_idle_task() would also cover the threads that inject idle time. */

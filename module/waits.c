@@ -47,7 +47,7 @@ DEFINE_PER_CPU_ALIGNED(struct lockstat_cpu, lockstat_cpu);
  * Makes the entry of a task that is woken before we have seen it leave a CPU.
  * Until sched_switch is traced, nothing would notice that task run or die.
  */
-static noinline struct lockstat_thread *adopt_wakee(struct task_struct *p)
+static struct lockstat_thread *adopt_wakee(struct task_struct *p)
 {
 	struct lockstat_lesson unused;
 
@@ -61,8 +61,7 @@ static noinline struct lockstat_thread *adopt_wakee(struct task_struct *p)
 	return lockstat_thread_get(p, LOCKSTAT_SLEEPING);
 }
 
-static __always_inline void note_wakeup(struct lockstat_thread *t,
-					const struct task_struct *p)
+static noinline void note_wakeup(struct lockstat_thread *t, const struct task_struct *p)
 {
 	const u64 now = lockstat_now();
 
@@ -74,39 +73,59 @@ static __always_inline void note_wakeup(struct lockstat_thread *t,
 		lockstat_legs_begin(t, p, task_cpu(p), now);
 }
 
-static __always_inline void pass_stalls(struct lockstat_thread *wakee)
+static noinline void pass_stalls_and_note_wakeup(struct lockstat_thread *t,
+						 const struct task_struct *p)
 {
 	struct lockstat_thread *waker = __this_cpu_read(lockstat_cpu.running);
 
-	if (unlikely(waker->stalled_until > wakee->out_at) &&
-	    lockstat_thread_is(waker, current))
-		lockstat_convoy_pass(waker, wakee);
+	if (lockstat_thread_is(waker, current))
+		lockstat_convoy_pass(waker, t);
+	note_wakeup(t, p);
 }
 
-/* In the waker's context. The last one before a switch-in ended the sleep. */
-static void on_sched_waking(void *data, struct task_struct *p)
+/* Each call here is the last thing done, so the common path saves no registers. */
+static __always_inline void time_wakeup(struct lockstat_thread *t, struct task_struct *p)
 {
-	struct lockstat_thread *t = lockstat_thread_find(p);
-	bool asleep;
-
-	if (unlikely(!t)) {
-		t = adopt_wakee(p);
-		if (!t)
-			return;
-	}
-
 	/* Pairs with the release at switch-out. */
-	asleep = smp_load_acquire(&t->state) == LOCKSTAT_SLEEPING;
+	const bool asleep = smp_load_acquire(&t->state) == LOCKSTAT_SLEEPING;
+	u64 now;
 
 	/* A task that has yet to switch out may be on its way to a futex. */
 	if (!asleep || t->futex) {
 		const bool handoff = lockstat_futex_is_waking(p);
 
 		WRITE_ONCE(t->handoff, handoff);
-		if (handoff && asleep && t->futex == LOCKSTAT_FUTEX_LOCK)
-			pass_stalls(t);
+		if (handoff && asleep && t->futex == LOCKSTAT_FUTEX_LOCK &&
+		    unlikely(__this_cpu_read(lockstat_cpu.running)->stalled_until > t->out_at)) {
+			pass_stalls_and_note_wakeup(t, p);
+			return;
+		}
 	}
-	note_wakeup(t, p);
+
+	if (!lockstat_anyone_listens() && likely(!lockstat_throttle_may_hold(&t->unlimited, p)) &&
+	    lockstat_try_now(&now))
+		WRITE_ONCE(t->woken_at, now);
+	else
+		note_wakeup(t, p);
+}
+
+static noinline void find_and_time_wakeup(struct task_struct *p)
+{
+	struct lockstat_thread *t = lockstat_thread_search(p) ?: adopt_wakee(p);
+
+	if (t)
+		time_wakeup(t, p);
+}
+
+/* In the waker's context. The last one before a switch-in ended the sleep. */
+static void on_sched_waking(void *data, struct task_struct *p)
+{
+	struct lockstat_thread *t = lockstat_thread_glimpse(p);
+
+	if (likely(t))
+		time_wakeup(t, p);
+	else
+		find_and_time_wakeup(p);
 }
 
 static void on_sched_wakeup_new(void *data, struct task_struct *p)

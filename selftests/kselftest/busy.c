@@ -12,7 +12,8 @@
 #include "lib/test.h"
 
 #define MAX_NEIGHBOURS 210
-#define MAX_SPINNERS 256
+/* What the reports measure by default. */
+#define WINDOW (5 * SEC)
 
 SANDBOX(busy);
 
@@ -53,9 +54,6 @@ static struct neighbour {
 } neighbours[MAX_NEIGHBOURS];
 static size_t nr_neighbours;
 
-static pid_t spinners[MAX_SPINNERS];
-static size_t nr_spinners;
-
 static void weigh(const char *cgroup, unsigned int weight)
 {
 	cgroup_create(cgroup);
@@ -73,9 +71,7 @@ static const char *add_neighbour(const char *name, unsigned int weight)
 
 static void add_spinner(const char *cgroup, int cpu)
 {
-	MUST(nr_spinners < MAX_SPINNERS);
-	spinners[nr_spinners++] =
-		worker_spawn(cgroup, cpu, FAIR, spin_forever, NULL);
+	worker_start(worker_spawn(cgroup, cpu, FAIR, spin_forever, NULL));
 }
 
 /* The scheduler is free to move these about. */
@@ -85,7 +81,7 @@ static void add_spinners(const char *cgroup, int nr)
 		add_spinner(cgroup, ANY_CPU);
 }
 
-static void start_scene(const FIXTURE_VARIANT(busy) * scene)
+static void set_scene(const FIXTURE_VARIANT(busy) * scene)
 {
 	weigh("victim", scene->victim_weight);
 	for (unsigned int i = 0; i < scene->victim_threads * nr_cpus(); i++)
@@ -104,8 +100,36 @@ static void start_scene(const FIXTURE_VARIANT(busy) * scene)
 		for (int cpu = 0; cpu < nr_cpus(); cpu++)
 			pair_start("client", "server", cpu, FAIR);
 	}
-	for (size_t i = 0; i < nr_spinners; i++)
-		worker_start(spinners[i]);
+}
+
+static void freeze(bool frozen)
+{
+	cgroup_write("", "cgroup.freeze", frozen ? "1" : "0");
+	MUST(EVENTUALLY(keyed_number(file_read(cgroup_file("", "cgroup.events")),
+				     "frozen") == frozen));
+}
+
+/*
+ * The scene stands still at both ends. So no wait crosses them, and an emulated
+ * reader, which takes seconds over 200 cgroups, is not the largest neighbour.
+ */
+static uint64_t run_scene(void)
+{
+	uint64_t ns;
+
+	window_open();
+	for (size_t i = 0; i < nr_neighbours; i++)
+		neighbours[i].used_ns = cgroup_usage_ns(neighbours[i].name);
+	ns = now_ns();
+	freeze(false);
+	sleep_ns(WINDOW);
+	freeze(true);
+	ns = now_ns() - ns;
+	for (size_t i = 0; i < nr_neighbours; i++)
+		neighbours[i].used_ns = cgroup_usage_ns(neighbours[i].name) -
+					neighbours[i].used_ns;
+	window_close();
+	return ns;
 }
 
 static int by_use(const void *left, const void *right)
@@ -137,25 +161,14 @@ TEST_F(busy, blame_is_whole)
 	uint64_t cpu_ns, own_ns, waited_ns, all_ns;
 	char *report;
 
-	start_scene(variant);
-	sleep_ns(2 * SEC);
-
-	window_open();
-	for (size_t i = 0; i < nr_neighbours; i++)
-		neighbours[i].used_ns = cgroup_usage_ns(neighbours[i].name);
+	freeze(true);
+	set_scene(variant);
+	cpu_ns = run_scene() * nr_cpus();
 	own_ns = cgroup_usage_ns("victim");
-	cpu_ns = now_ns();
-	ASSERT_EQ(0, shell(format("lockstat diagnose --cgroup %s 2>&1 | tr -s ' \\n' ' '",
-				  cgroup_path("victim")),
-			   &report));
-	for (size_t i = 0; i < nr_neighbours; i++)
-		neighbours[i].used_ns = cgroup_usage_ns(neighbours[i].name) -
-					neighbours[i].used_ns;
-	own_ns = cgroup_usage_ns("victim") - own_ns;
-	cpu_ns = (now_ns() - cpu_ns) * nr_cpus();
-	window_close();
+	report = strdup(output_of(format("lockstat diagnose --since-load --cgroup %s | tr -s ' \\n' ' '",
+				  cgroup_path("victim"))));
 
-	waited_ns = threads * cpu_ns - own_ns;
+	waited_ns = threads * cgroup_usage_ns("") - own_ns;
 	all_ns = blamed_ns("victim", NULL);
 	CHECK_RANGE("unknown, in millionths",
 		    ppm(blamed_ns("victim", "unknown"), all_ns), 0, 19999);
