@@ -21,6 +21,8 @@
 #define STEP_PRICE_NS 4096
 /* Beginning a tally, or booking one of its parts, is worth this many steps. */
 #define STEPS_PER_PART 8
+/* An event has no other waits to average with. It gets all steps, and owes none. */
+#define FOR_AN_EVENT U32_MAX
 
 static __always_inline u64 debt(u64 now)
 {
@@ -64,36 +66,39 @@ static struct lockstat_span stretch(struct lockstat_span leg,
 	return leg;
 }
 
-/* Begins a tally of all of @leg that is known not to be throttled. */
-static struct lockstat_tally *tally_leg(const struct lockstat_runs *runs,
-					struct lockstat_span leg,
-					const struct lockstat_throttled *throttled,
-					u32 *nr_steps)
+static u64 unthrottled_ns(struct lockstat_span leg, const struct lockstat_throttled *throttled)
 {
-	const u32 allowed = *nr_steps;
-	struct lockstat_tally *tally;
 	unsigned int i;
 	u64 ns = 0;
 
 	for (i = 0; i <= throttled->nr; i++)
 		ns += lockstat_span_ns(stretch(leg, throttled, i));
+	return ns;
+}
 
-	tally = lockstat_tally_begin(ns);
-	*nr_steps = 0;
+/* Adds all of @leg that is known not to be throttled. Returns the steps taken. */
+static u32 tally_leg(struct lockstat_tally *tally, const struct lockstat_runs *runs,
+		     struct lockstat_span leg, const struct lockstat_throttled *throttled,
+		     u32 allowed)
+{
+	unsigned int i;
+	u32 taken = 0;
+
 	for (i = 0; i <= throttled->nr; i++) {
 		const struct lockstat_span span = stretch(leg, throttled, i);
+		const u64 ns = lockstat_span_ns(span);
 
-		if (span.from < span.to)
-			*nr_steps += lockstat_runs_tally(runs, tally, span,
-							 div64_u64(allowed * lockstat_span_ns(span), ns));
+		if (ns)
+			taken += lockstat_runs_tally(runs, tally, span,
+						     div64_u64(allowed * ns, tally->ns));
 	}
-	return tally;
+	return taken;
 }
 
 static __always_inline void book_part(u32 victim, struct lockstat_part part)
 {
-	const u64 grains = part.ns >> LOCKSTAT_GRAIN_SHIFT;
-	const u64 squares = grains * min_t(u64, grains, part.grain) >>
+	const u64 grains = min_t(u64, part.ns >> LOCKSTAT_GRAIN_SHIFT, U32_MAX);
+	const u64 squares = grains * (part.grain == LOCKSTAT_GUESS ? grains : part.grain) >>
 			    (LOCKSTAT_SQUARES_SHIFT - 2 * LOCKSTAT_GRAIN_SHIFT);
 
 	lockstat_book_blame(lockstat_cache(), victim, part.culprit, part.ns,
@@ -126,17 +131,20 @@ static __always_inline u64 give_all(struct lockstat_carry *carry, u32 victim,
 	return ns;
 }
 
+/* Gives out no more than @ns of @leg, and returns what is left of that. */
 static noinline u64 give_tally(struct lockstat_carry *carry, u32 victim, u64 ns,
 			       const struct lockstat_runs *runs, struct lockstat_span leg,
-			       const struct lockstat_throttled *throttled, u32 nr_steps)
+			       const struct lockstat_throttled *throttled, u32 allowed)
 {
-	const bool on_budget = nr_steps;
-	struct lockstat_tally *tally = tally_leg(runs, leg, throttled, &nr_steps);
+	struct lockstat_tally *tally = lockstat_tally_begin(unthrottled_ns(leg, throttled));
+	u32 taken;
 
+	lockstat_tally_count_sharers(tally, victim, leg.from, leg.to);
+	taken = tally_leg(tally, runs, leg, throttled, min_t(u32, allowed, LOCKSTAT_MAX_STEPS));
 	lockstat_tally_pool_small(tally);
 	lockstat_tally_end(tally);
-	if (on_budget)
-		pay(nr_steps + (tally->nr_parts + 1) * STEPS_PER_PART, leg.to);
+	if (allowed && allowed != FOR_AN_EVENT)
+		pay(taken + (tally->nr_parts + 1) * STEPS_PER_PART, leg.to);
 	return give_all(carry, victim, tally->parts, tally->nr_parts, ns);
 }
 
@@ -152,22 +160,21 @@ static __always_inline void give_leg(struct lockstat_carry *carry, u32 victim,
 
 	if (lockstat_log_reaches(log, LOCKSTAT_FEW_RUNS - 1, from)) {
 		u64 began = runs->from;
-		u32 number = log.nr;
+		unsigned int age;
 
-		for (;;) {
-			const struct lockstat_run *run;
-
+		for (age = 1; age <= LOCKSTAT_FEW_RUNS; age++) {
 			/* The clock may have stepped back. */
 			began = clamp(began, from, to);
 			part.ns = to - began;
-			give(carry, victim, part);
+			if (part.ns)
+				give(carry, victim, part);
 			if (began == from)
-				return;
+				break;
 			to = began;
-			run = lockstat_log_run(log, --number);
-			began = run->from;
-			part.culprit = run->holder;
+			began = lockstat_log_run(log, log.nr - age)->from;
+			part.culprit = lockstat_log_run(log, log.nr - age)->holder;
 		}
+		return;
 	}
 
 	nr_steps = steps_for(part.ns, to);
@@ -176,7 +183,7 @@ static __always_inline void give_leg(struct lockstat_carry *carry, u32 victim,
 
 		if (instant < runs->from)
 			part.culprit = lockstat_log_run(log, lockstat_log_find(log, instant))->holder;
-		part.grain = LOCKSTAT_ONE_SAMPLE;
+		part.grain = LOCKSTAT_GUESS;
 	} else {
 		part.ns = give_tally(carry, victim, part.ns, runs, (struct lockstat_span){ from, to },
 				     &never_throttled, nr_steps);
@@ -193,20 +200,19 @@ void lockstat_blame_book_runs(u32 victim, u64 from, u64 to)
 }
 
 /* Takes the culprits of a leg on @cpu along. */
-void lockstat_blame_carry(struct lockstat_carry *carry, unsigned int cpu,
+void lockstat_blame_carry(struct lockstat_carry *carry, u32 victim, unsigned int cpu,
 			  struct lockstat_span leg,
 			  const struct lockstat_throttled *throttled)
 {
 	const struct lockstat_runs *runs = per_cpu_ptr(&lockstat_cpu.runs, cpu);
 	const u64 ns = lockstat_span_ns(leg) - throttled->ns;
 
-	/* An event has no other waits to average with. */
 	if (lockstat_anyone_listens())
-		give_tally(carry, 0, ns, runs, leg, throttled, LOCKSTAT_MAX_STEPS);
+		give_tally(carry, victim, ns, runs, leg, throttled, FOR_AN_EVENT);
 	else if (throttled->ns)
-		give_tally(carry, 0, ns, runs, leg, throttled, steps_for(ns, leg.to));
+		give_tally(carry, victim, ns, runs, leg, throttled, steps_for(ns, leg.to));
 	else
-		give_leg(carry, 0, runs, leg.from, leg.to);
+		give_leg(carry, victim, runs, leg.from, leg.to);
 }
 
 /* Books exactly @ns: to @carry, to the last leg on this CPU, and to unknown. */
@@ -232,24 +238,23 @@ struct lockstat_part lockstat_blame_main(const struct lockstat_carry *carry,
 					 struct lockstat_span leg,
 					 const struct lockstat_throttled *throttled)
 {
-	u32 nr_steps = LOCKSTAT_MAX_STEPS;
-	struct lockstat_tally *tally =
-		tally_leg(this_cpu_ptr(&lockstat_cpu.runs), leg, throttled, &nr_steps);
+	struct lockstat_tally *tally = lockstat_tally_begin(unthrottled_ns(leg, throttled));
 	struct lockstat_part main = { 0, LOCKSTAT_HANDLE(UNKNOWN) };
 	unsigned int i;
 
+	tally_leg(tally, this_cpu_ptr(&lockstat_cpu.runs), leg, throttled, LOCKSTAT_MAX_STEPS);
 	lockstat_tally_end(tally);
 	for (i = 0; i < tally->nr_parts; i++) {
 		struct lockstat_part part = tally->parts[i];
 
-		if (lockstat_part_is_guess(&part))
+		if (part.grain == LOCKSTAT_GUESS)
 			continue;
 		part.ns += lockstat_carry_ns(carry, part.culprit);
 		if (part.ns > main.ns)
 			main = part;
 	}
 	for (i = 0; i < carry->nr; i++)
-		if (carry->parts[i].ns > main.ns && !lockstat_part_is_guess(&carry->parts[i]))
+		if (carry->parts[i].ns > main.ns && carry->parts[i].grain != LOCKSTAT_GUESS)
 			main = carry->parts[i];
 	return main;
 }

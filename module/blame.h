@@ -8,7 +8,7 @@
 #include "throttle.h"
 
 /* A leg is a span on one CPU, whose run queue is locked. */
-void lockstat_blame_carry(struct lockstat_carry *carry, unsigned int cpu,
+void lockstat_blame_carry(struct lockstat_carry *carry, u32 victim, unsigned int cpu,
 			  struct lockstat_span leg,
 			  const struct lockstat_throttled *throttled);
 void lockstat_blame_book(u32 victim, u64 ns, const struct lockstat_carry *carry,

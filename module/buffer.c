@@ -60,7 +60,7 @@ void lockstat_blame_missed(struct lockstat_cached_blame *place, u32 victim,
 	const struct lockstat_cached_blame old = *place;
 	struct lockstat_debt debt = { ns, squares };
 
-	if (ns < LOCKSTAT_CACHED_NS &&
+	if ((ns | squares) <= S32_MAX &&
 	    (!old.ns || (old.victim == victim && old.culprit == culprit) ||
 	     __this_cpu_inc_return(lockstat_cpu.nr_misses) % MISSES_PER_EVICTION == 0)) {
 		*place = (struct lockstat_cached_blame){ victim, culprit, ns, squares };

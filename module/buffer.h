@@ -10,7 +10,6 @@
 #define LOCKSTAT_CACHED_BLAMES (1 << LOCKSTAT_BLAME_BITS)
 /* That size over the golden ratio, to spread the victims evenly. */
 #define LOCKSTAT_VICTIM_STRIDE 1265
-#define LOCKSTAT_CACHED_NS BIT_ULL(LOCKSTAT_SQUARES_SHIFT)
 
 /* Samples for one bucket of one metric of one slot. */
 struct lockstat_cached_counter {
@@ -108,9 +107,8 @@ static __always_inline void lockstat_book_blame(struct lockstat_cache *cache,
 		&cache->blame[lockstat_blame_place(victim, culprit)];
 	const u64 sum = blame->ns + ns;
 
-	/* Below a second, the square of a time is less than the time. */
 	if (likely(blame->victim == victim && blame->culprit == culprit &&
-		   sum < LOCKSTAT_CACHED_NS)) {
+		   sum <= S32_MAX && (!squares || blame->squares + squares <= S32_MAX))) {
 		blame->ns = sum;
 		blame->squares += squares;
 	} else {

@@ -6,10 +6,15 @@
  */
 #include "carry.h"
 
+static bool is_guess(const struct lockstat_part *part)
+{
+	return part->grain == LOCKSTAT_GUESS;
+}
+
 /* An event can name only a culprit whose time is known, so guesses go first. */
 static u64 worth(const struct lockstat_part *part)
 {
-	return lockstat_part_is_guess(part) ? part->ns / 4 : part->ns;
+	return is_guess(part) ? part->ns / 4 : part->ns;
 }
 
 static noinline void make_room(struct lockstat_carry *carry, struct lockstat_part part)
@@ -24,7 +29,6 @@ static noinline void make_room(struct lockstat_carry *carry, struct lockstat_par
 			least = &carry->parts[i];
 	}
 	lockstat_part_gamble(least, part.culprit, part.ns);
-	least->grain = LOCKSTAT_ONE_SAMPLE;
 }
 
 void lockstat_carry_add(struct lockstat_carry *carry, struct lockstat_part part)
@@ -33,11 +37,9 @@ void lockstat_carry_add(struct lockstat_carry *carry, struct lockstat_part part)
 
 	/* A guess stays apart, so as not to pass for part of a known time. */
 	for (own = carry->parts; own < carry->parts + carry->nr; own++) {
-		if (own->culprit == part.culprit &&
-		    lockstat_part_is_guess(own) == lockstat_part_is_guess(&part)) {
+		if (own->culprit == part.culprit && is_guess(own) == is_guess(&part)) {
 			own->ns += part.ns;
-			own->grain = lockstat_part_is_guess(&part) ? LOCKSTAT_ONE_SAMPLE :
-								     max(own->grain, part.grain);
+			own->grain = max(own->grain, part.grain);
 			return;
 		}
 	}
@@ -53,7 +55,7 @@ u64 lockstat_carry_ns(const struct lockstat_carry *carry, u32 culprit)
 	unsigned int i;
 
 	for (i = 0; i < carry->nr; i++)
-		if (carry->parts[i].culprit == culprit && !lockstat_part_is_guess(&carry->parts[i]))
+		if (carry->parts[i].culprit == culprit && !is_guess(&carry->parts[i]))
 			return carry->parts[i].ns;
 	return 0;
 }

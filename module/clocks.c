@@ -27,6 +27,12 @@ static struct lockstat_chore upkeep_chore;
 static void sweep_workfn(struct work_struct *work);
 static DECLARE_DELAYED_WORK(sweep_work, sweep_workfn);
 
+static void next_epoch(void)
+{
+	/* Pairs with stamp_of(). */
+	atomic_add_return_release(GOLDEN_RATIO_32, &lockstat_limits_epoch);
+}
+
 /* The cpu controller may be on a version 1 hierarchy, which has no rows. */
 static bool is_due_a_clock(struct cgroup_subsys_state *css)
 {
@@ -69,8 +75,7 @@ struct lockstat_clock *lockstat_clock_get(struct lockstat_clocks *clocks,
 	arch_spin_unlock(&clocks->lock);
 
 	atomic_inc(lockstat_limits_filter_of(id));
-	/* Pairs with stamp_of(). */
-	atomic_add_return_release(GOLDEN_RATIO_32, &lockstat_limits_epoch);
+	next_epoch();
 	return clock;
 }
 
@@ -85,6 +90,7 @@ static void remove_clock(struct lockstat_clocks *clocks,
 	local_irq_enable();
 
 	atomic_dec(lockstat_limits_filter_of(clock->id));
+	next_epoch();
 	/* A css too is freed only after a grace period. */
 	css_put(clock->css);
 	kfree_rcu(clock, rcu);

@@ -77,7 +77,7 @@ extern unsigned int lockstat_clock_bits;
 
 /* Counts the clocks of all CPUs by a hash of their ids. */
 extern atomic_t lockstat_limits_filter[1 << LOCKSTAT_LIMITS_FILTER_BITS];
-/* Takes a long stride after each rise in the filter. */
+/* Takes a long stride after each change in the filter. */
 extern atomic_t lockstat_limits_epoch;
 
 int lockstat_clocks_init(void);

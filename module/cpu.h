@@ -14,6 +14,7 @@
  * @nr_past: How many runs have been put in the exact ring
  * @past: The rings
  * @next_draw: The earliest of @grids' draws
+ * @salt: Makes its draws its own
  * @grids: The next instant at which each grid samples the holder, and how many
  *	runs have been put in its ring
  */
@@ -23,6 +24,7 @@ struct lockstat_runs {
 	u32 nr_past;
 	struct lockstat_past *past;
 	u64 next_draw;
+	u64 salt;
 	struct lockstat_grid {
 		u64 next_draw;
 		u32 nr;

@@ -75,7 +75,7 @@ void lockstat_legs_migrate(struct lockstat_thread *t,
 	if (t->leg_at < start)
 		clear_legs(&t->legs);
 	t->legs.throttled += throttled->ns;
-	lockstat_blame_carry(&t->legs.carry, task_cpu(p), leg, throttled);
+	lockstat_blame_carry(&t->legs.carry, t->slot->handle, task_cpu(p), leg, throttled);
 	if (lockstat_throttle_may_hold(&t->unlimited, p))
 		lockstat_throttle_mark(&t->legs.mark, &t->unlimited, p, dest_cpu, now);
 	else

@@ -25,12 +25,10 @@
 /* From 262 us to 268 ms. */
 #define CELL_SHIFT(grid) (18 + 2 * (grid))
 
-static u64 draw_salt __read_mostly;
-
 /* A hash, so that a draw need not be stored. The steps are SplitMix64's. */
-static u64 draw_in(u64 cell, unsigned int shift)
+static u64 draw_in(const struct lockstat_runs *runs, u64 cell, unsigned int shift)
 {
-	u64 x = (cell << shift) + shift + draw_salt;
+	u64 x = (cell << shift) + shift + runs->salt;
 
 	x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9ULL;
 	x = (x ^ x >> 27) * 0x94d049bb133111ebULL;
@@ -58,9 +56,9 @@ static noinline void draw_on_grid(struct lockstat_runs *runs, unsigned int i,
 			(struct lockstat_run){ cell << shift, holder };
 
 	if (now >> shift != cell)
-		grid->next_draw = draw_in(now >> shift, shift);
+		grid->next_draw = draw_in(runs, now >> shift, shift);
 	if (grid->next_draw < now)
-		grid->next_draw = draw_in((now >> shift) + 1, shift);
+		grid->next_draw = draw_in(runs, (now >> shift) + 1, shift);
 }
 
 /* The run of @holder, which has just ended at @now, covers a draw. */
@@ -89,70 +87,111 @@ static u32 holder_at(struct lockstat_log log, u64 time)
 	return lockstat_log_run(log, find_run(log, time))->holder;
 }
 
-/* Goes back from the run @last to the start of @span. Returns how many steps. */
-static u32 walk_runs(struct lockstat_log log, u32 last,
-		     struct lockstat_tally *tally, struct lockstat_span span)
+/*
+ * Goes back from the run @last to the start of @span, and adds @weight for each
+ * 2^@shift ns. Returns how many steps that took.
+ */
+static __always_inline u32 walk_runs(struct lockstat_log log, u32 last,
+				     struct lockstat_tally *tally,
+				     struct lockstat_span span, unsigned int shift,
+				     u64 weight)
 {
 	u32 nr_steps = 0;
 
-	while (nr_steps < log.size) {
+	while (nr_steps < log.size && span.to > span.from) {
 		const struct lockstat_run *run = lockstat_log_run(log, last - nr_steps++);
+		const u64 from = max(run->from, span.from);
 
-		if (run->from <= span.from) {
-			lockstat_tally_add(tally, run->holder, span.to - span.from);
-			break;
-		}
 		/* The clock may have stepped back. */
-		if (likely(run->from < span.to)) {
-			lockstat_tally_add(tally, run->holder, span.to - run->from);
-			span.to = run->from;
+		if (likely(from < span.to)) {
+			lockstat_tally_add(tally, run->holder, ((span.to - from) >> shift) * weight);
+			span.to = from;
 		}
 	}
 	return nr_steps;
 }
 
-static u32 sample_once(struct lockstat_log log, struct lockstat_tally *tally,
-		       struct lockstat_span span)
+static u32 random_holder(struct lockstat_log log, struct lockstat_span span)
 {
-	const u64 ns = span.to - span.from;
+	return holder_at(log, span.from + lockstat_random_below(lockstat_span_ns(span)));
+}
 
-	lockstat_tally_coarsen(tally, ns);
-	lockstat_tally_add(tally, holder_at(log, span.from + lockstat_random_below(ns)), ns);
-	return 1;
+static bool span_has(struct lockstat_span span, u64 time)
+{
+	return time >= span.from && time < span.to;
+}
+
+/*
+ * A span of under two cells goes to those who were drawn in it. Only a stretch
+ * between episodes of throttling is this short, and yet old enough for a grid.
+ */
+static void tally_sliver(const struct lockstat_runs *runs, unsigned int i,
+			 struct lockstat_tally *tally, struct lockstat_span span)
+{
+	const unsigned int shift = CELL_SHIFT(i);
+	u32 holder = LOCKSTAT_HANDLE(UNKNOWN), nr_drawn = 0;
+	u64 cell;
+
+	for (cell = span.from >> shift; cell << shift < span.to; cell++) {
+		const u64 draw = draw_in(runs, cell, shift);
+
+		if (span_has(span, draw) && !lockstat_random_below(++nr_drawn))
+			holder = holder_at(grid_log(runs, i), draw);
+	}
+	lockstat_tally_set_grain(tally, lockstat_span_ns(span) * tally->nr_sharers);
+	lockstat_tally_add(tally, holder, lockstat_span_ns(span));
 }
 
 /*
  * A cell that the span only cuts may have been drawn outside it, often in the
  * victim's own run. It counts in full if it was drawn inside, and else not at
- * all, which is right on average.
+ * all, which is right on average. Returns how much it counted for.
  */
-static void tally_cut_cell(struct lockstat_log log, unsigned int shift,
-			   struct lockstat_tally *tally,
-			   struct lockstat_span span, u64 cell)
+static u64 tally_cut_cell(const struct lockstat_runs *runs, unsigned int i,
+			  struct lockstat_tally *tally, struct lockstat_span span,
+			  u64 cell)
 {
-	const u64 draw = draw_in(cell, shift);
+	const u64 draw = draw_in(runs, cell, CELL_SHIFT(i));
 
-	if (draw >= span.from && draw < span.to)
-		lockstat_tally_add_edge(tally, holder_at(log, draw), BIT_ULL(shift));
+	if (!span_has(span, draw))
+		return 0;
+	lockstat_tally_add(tally, holder_at(grid_log(runs, i), draw), BIT_ULL(CELL_SHIFT(i)));
+	return BIT_ULL(CELL_SHIFT(i));
 }
 
-static u32 tally_grid(struct lockstat_log log, unsigned int shift,
-		      struct lockstat_tally *tally, struct lockstat_span span,
-		      bool walk)
+/*
+ * The cells in between share what the two at the ends leave. On average that is
+ * their own length, and it does not depend on their draws, so it adds no bias.
+ */
+static u32 tally_grid(const struct lockstat_runs *runs, unsigned int i,
+		      struct lockstat_tally *tally, struct lockstat_span span, bool walk)
 {
-	const u64 first = span.from >> shift, last = (span.to - 1) >> shift;
-	const struct lockstat_span whole = { (first + 1) << shift, last << shift };
+	const struct lockstat_log log = grid_log(runs, i);
+	const unsigned int shift = CELL_SHIFT(i);
+	const u64 first = span.from >> shift, last = span.to >> shift;
+	const struct lockstat_span between = { (first + 1) << shift, last << shift };
+	const u64 grain = (u64)tally->nr_sharers << shift;
+	u64 left = lockstat_span_ns(span), weight;
+	u32 newest, rest;
 
-	lockstat_tally_coarsen(tally, BIT_ULL(shift));
-	tally_cut_cell(log, shift, tally, span, first);
-	if (last != first)
-		tally_cut_cell(log, shift, tally, span, last);
+	if (left >> shift < 2) {
+		tally_sliver(runs, i, tally, span);
+		return LOCKSTAT_FEW_RUNS;
+	}
 
-	if (whole.from >= whole.to)
-		return 1;
-	if (!walk)
-		return sample_once(log, tally, whole);
-	walk_runs(log, find_run(log, whole.to - 1), tally, whole);
+	lockstat_tally_set_grain(tally, grain);
+	left -= tally_cut_cell(runs, i, tally, span, first);
+	left -= tally_cut_cell(runs, i, tally, span, last);
+	if (!walk) {
+		lockstat_tally_set_grain(tally, grain + left);
+		lockstat_tally_add(tally, random_holder(log, between), left);
+		return LOCKSTAT_FEW_RUNS;
+	}
+
+	weight = div_u64_rem(left, last - first - 1, &rest);
+	newest = find_run(log, between.to - 1);
+	lockstat_tally_add(tally, lockstat_log_run(log, newest)->holder, rest);
+	walk_runs(log, newest, tally, between, shift, weight);
 	return last - first;
 }
 
@@ -175,13 +214,16 @@ static u32 tally_past(const struct lockstat_runs *runs, struct lockstat_tally *t
 
 	if (lockstat_log_reaches(log, log.size, span.from)) {
 		const u32 last = find_run(log, span.to - 1);
-		const u32 age = (log.nr - last - 1) % LOCKSTAT_EXACT_RUNS +
-				max_t(u32, nr_steps, LOCKSTAT_FEW_RUNS);
+		const u32 nr_newer = (log.nr - 1 - last) % LOCKSTAT_EXACT_RUNS;
+		const u32 nr_allowed = max_t(u32, nr_steps, LOCKSTAT_FEW_RUNS);
 
-		if (lockstat_log_reaches(log, min(age, log.size), span.from))
-			return walk_runs(log, last, tally, span);
-		if (!walk)
-			return sample_once(log, tally, span);
+		if (lockstat_log_reaches(log, min(nr_newer + nr_allowed, log.size), span.from))
+			return walk_runs(log, last, tally, span, 0, 1);
+		if (!walk) {
+			lockstat_tally_set_grain(tally, lockstat_span_ns(span));
+			lockstat_tally_add(tally, random_holder(log, span), lockstat_span_ns(span));
+			return LOCKSTAT_FEW_RUNS;
+		}
 	}
 
 	while (i < LOCKSTAT_NR_GRIDS - 1 &&
@@ -197,7 +239,7 @@ static u32 tally_past(const struct lockstat_runs *runs, struct lockstat_tally *t
 		if (span.from == span.to)
 			return 1;
 	}
-	return tally_grid(grid_log(runs, i), CELL_SHIFT(i), tally, span, walk);
+	return tally_grid(runs, i, tally, span, walk);
 }
 
 /*
@@ -210,6 +252,7 @@ u32 lockstat_runs_tally(const struct lockstat_runs *runs,
 {
 	const u64 current_from = clamp(runs->from, span.from, span.to);
 
+	lockstat_tally_set_grain(tally, 0);
 	if (current_from < span.to)
 		lockstat_tally_add(tally, runs->holder, span.to - current_from);
 	span.to = current_from;
@@ -227,12 +270,12 @@ int lockstat_runs_init(void)
 	unsigned int cpu;
 
 	BUILD_BUG_ON(LOCKSTAT_HANDLE(UNKNOWN));
-	draw_salt = get_random_u64();
 
 	for_each_possible_cpu(cpu) {
 		struct lockstat_cpu *own = per_cpu_ptr(&lockstat_cpu, cpu);
 
 		own->dice = get_random_u64();
+		own->runs.salt = get_random_u64();
 		own->runs.past = vzalloc_node(sizeof(*own->runs.past), cpu_to_node(cpu));
 		if (!own->runs.past) {
 			lockstat_runs_exit();

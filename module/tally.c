@@ -14,7 +14,7 @@
 
 /* No slot has this index. */
 #define NOBODY U32_MAX
-#define SCALE_SHIFT 20
+#define THRONG_ONE 16
 
 static bool is_large(const struct lockstat_tally *tally, u64 ns)
 {
@@ -23,7 +23,6 @@ static bool is_large(const struct lockstat_tally *tally, u64 ns)
 
 static void close_lot(struct lockstat_tally *tally)
 {
-	tally->pool.grain = LOCKSTAT_ONE_SAMPLE;
 	tally->parts[tally->nr_parts++] = tally->pool;
 	tally->pool.ns = 0;
 }
@@ -46,30 +45,61 @@ struct lockstat_tally *lockstat_tally_begin(u64 ns)
 	/* Anew each time, so that no two culprits collide for good. */
 	tally->salt = lockstat_random_below(U32_MAX) | 1;
 	tally->grain = 0;
+	tally->nr_sharers = 1;
 	tally->nr_parts = 0;
-	tally->nr_edges = 0;
 	return tally;
 }
 
-/* Place @i is not @culprit's. It gets it unless the holder has grown large. */
+/*
+ * Threads that wait side by side read the same samples of a grid, so their errors
+ * add up rather than cancel. Each earlier wait that overlaps this one adds twice
+ * their covariance. Victims that share a place here only look less certain.
+ */
+void lockstat_tally_count_sharers(struct lockstat_tally *tally, u32 victim,
+				  u64 from, u64 to)
+{
+	struct lockstat_throng *throng = &tally->throngs[victim % LOCKSTAT_THRONGS];
+	const u32 length = min_t(u64, (to - from) >> LOCKSTAT_GRAIN_SHIFT, U32_MAX);
+	const u32 now = to >> LOCKSTAT_GRAIN_SHIFT;
+	const u32 gap = now - throng->ended_at;
+	u32 earlier = 0;
+
+	if (gap < length)
+		earlier = div_u64((u64)throng->size * (length - gap), length);
+	throng->size = min(earlier, U32_MAX / 4) + THRONG_ONE;
+	throng->ended_at = now;
+	tally->nr_sharers = 1 + 2 * earlier / THRONG_ONE;
+}
+
+/*
+ * @culprit may have place @i or its twin. If it has neither, it takes the one
+ * with less time, unless that has grown large. The loser goes to the pool.
+ */
 void lockstat_tally_contest(struct lockstat_tally *tally, unsigned int i,
 			    u32 culprit, u64 ns)
 {
 	struct lockstat_part *place = &tally->places[i];
+	struct lockstat_part *twin = &tally->places[i ^ 1];
+
+	if (place->culprit != culprit && (twin->culprit == culprit || twin->ns < place->ns)) {
+		place = twin;
+		i ^= 1;
+	}
+	if (place->culprit == culprit) {
+		place->ns += ns;
+		place->grain = max(place->grain, tally->grain);
+		return;
+	}
 
 	if (!is_large(tally, place->ns)) {
 		swap(place->culprit, culprit);
 		swap(place->ns, ns);
+		place->grain = tally->grain;
 	}
 	if (culprit == NOBODY)
 		tally->taken |= BIT_ULL(i);
 	else
 		pool(tally, culprit, ns);
-}
-
-void lockstat_tally_add_edge(struct lockstat_tally *tally, u32 culprit, u64 ns)
-{
-	tally->edges[tally->nr_edges++] = (struct lockstat_part){ ns, culprit };
 }
 
 static struct lockstat_part vacate(struct lockstat_tally *tally, unsigned int i)
@@ -81,7 +111,7 @@ static struct lockstat_part vacate(struct lockstat_tally *tally, unsigned int i)
 	return part;
 }
 
-/* Leaves at most 2 * LOCKSTAT_LOTS parts, and the edges. */
+/* Leaves at most 2 * LOCKSTAT_LOTS parts. */
 void lockstat_tally_pool_small(struct lockstat_tally *tally)
 {
 	u64 left = tally->taken;
@@ -100,63 +130,12 @@ void lockstat_tally_pool_small(struct lockstat_tally *tally)
 	}
 }
 
-static u64 sum_of(const struct lockstat_part *parts, unsigned int nr)
-{
-	u64 ns = 0;
-
-	while (nr--)
-		ns += parts[nr].ns;
-	return ns;
-}
-
-/* Makes @parts, which add up to @from, add up to @to. */
-static void rescale(struct lockstat_part *parts, unsigned int nr, u64 from, u64 to)
-{
-	const unsigned int shift = min(SCALE_SHIFT, 64 - fls64(to));
-	const u32 scale = min_t(u64, div64_u64(to << shift, from), U32_MAX);
-
-	while (--nr) {
-		parts[nr].ns = mul_u64_u32_shr(parts[nr].ns, scale, shift);
-		to -= parts[nr].ns;
-	}
-	parts->ns = to;
-}
-
-/*
- * The edges weigh what they stand for only on average. The rest makes up the
- * difference, which is nothing on average, and so adds no bias.
- *
- * Stretches between episodes of throttling can be too short and too old to hold
- * a whole cell. If there is little else, all the samples share the wait.
- */
-static void settle_edges(struct lockstat_tally *tally)
-{
-	const unsigned int nr_inner = tally->nr_parts;
-	const u64 inner = sum_of(tally->parts, nr_inner);
-	const u64 edges = sum_of(tally->edges, tally->nr_edges);
-	unsigned int i;
-
-	for (i = 0; i < tally->nr_edges; i++)
-		tally->parts[tally->nr_parts++] = tally->edges[i];
-
-	if (inner > tally->ns / 4 && edges <= tally->ns)
-		rescale(tally->parts, nr_inner, inner, tally->ns - edges);
-	else if (edges)
-		rescale(tally->parts, tally->nr_parts, inner + edges, tally->ns);
-
-	for (i = 0; i < tally->nr_parts; i++)
-		tally->parts[i].grain = max(tally->parts[i].grain, tally->grain);
-}
-
-/* The parts fall short of the whole only if no sample lay in most of it. */
 void lockstat_tally_end(struct lockstat_tally *tally)
 {
 	if (tally->pool.ns)
 		close_lot(tally);
 	while (tally->taken)
 		tally->parts[tally->nr_parts++] = vacate(tally, __ffs64(tally->taken));
-	if (tally->grain)
-		settle_edges(tally);
 }
 
 size_t lockstat_tally_bytes(void)

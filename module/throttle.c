@@ -150,6 +150,7 @@ void lockstat_throttle_change(struct cgroup_subsys_state *css, unsigned int cpu,
 		return;
 	}
 
+	/* Only those above it. */
 	descent.levels &= BIT_ULL(css->cgroup->level) / 2 - 1;
 	read_limits(&above, descent, now);
 
@@ -178,7 +179,10 @@ static const struct cgroup_subsys_state *group_of(const struct task_struct *p)
 	return is_bound(p) ? lockstat_task_group(p) : NULL;
 }
 
-/* Reads @p's limits on @cpu, whose run queue need not be locked. */
+/*
+ * Reads @p's limits on @cpu, whose run queue need not be locked, and renews
+ * @unlimited. Only for a task that lockstat_throttle_may_hold().
+ */
 void lockstat_throttle_mark(struct lockstat_throttle_mark *mark, u32 *unlimited,
 			    const struct task_struct *p, unsigned int cpu,
 			    u64 now)
@@ -240,6 +244,7 @@ static noinline void add_episodes(struct lockstat_throttled *held,
 			break;
 
 		joins = nr && next.to >= out[nr - 1].from;
+		/* Episodes that join take no room, but must not go on for long. */
 		if (i + j > 2 * room || (!joins && nr == room)) {
 			held->known_from = max(held->known_from, next.to);
 			break;

@@ -63,7 +63,7 @@ static inline void lockstat_throttled_clear(struct lockstat_throttled *throttled
 	throttled->nr = 0;
 }
 
-/* Differs for each group, and after each new clock. */
+/* Differs for each group, and after a clock has come or gone. */
 static __always_inline u32 lockstat_limits_stamp(const struct cgroup_subsys_state *css,
 						 u32 epoch)
 {

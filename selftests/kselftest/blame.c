@@ -182,7 +182,9 @@ TEST_F(blame, crowd_that_falls_quiet)
 		worker_start(hogs[i]);
 	suffer(2 * SEC);
 	CHECK_AT_LEAST("those without a seat",
-		       blamed_ns("victim", "others") + blamed_ns("victim", "expired"), 1);
+		       blamed_ns("victim", "others") +
+			       blamed_ns("victim", "expired"),
+		       1);
 	CHECK_EXACT("unknown", blamed_ns("victim", "unknown"), 0);
 	check_adds_up(_metadata);
 

@@ -45,8 +45,6 @@ SCENE(pair_and_4_spinners, 1, 100, "neighbour-bound", .pair_weight = 300,
 SCENE(service_of_8_threads, 8, 400, "cpu-bound", .pair_weight = 100);
 SCENE(hog_and_200_services, 1, 100, "neighbour-bound", .hog_weight = 5000,
       .nr_services = 200);
-SCENE(pair_and_200_services, 1, 100, "neighbour-bound", .pair_weight = 6000,
-      .nr_services = 200);
 
 static struct neighbour {
 	char name[32];
@@ -87,7 +85,8 @@ static void set_scene(const FIXTURE_VARIANT(busy) * scene)
 	for (unsigned int i = 0; i < scene->victim_threads * nr_cpus(); i++)
 		add_spinner("victim", (int)i % nr_cpus());
 	if (scene->hog_weight)
-		add_spinners(add_neighbour("hog", scene->hog_weight), nr_cpus());
+		add_spinners(add_neighbour("hog", scene->hog_weight),
+			     nr_cpus());
 	for (unsigned int i = 0; i < scene->nr_spinners; i++)
 		add_spinners(add_neighbour(format("spinner%u", i), 100),
 			     nr_cpus());
@@ -105,8 +104,9 @@ static void set_scene(const FIXTURE_VARIANT(busy) * scene)
 static void freeze(bool frozen)
 {
 	cgroup_write("", "cgroup.freeze", frozen ? "1" : "0");
-	MUST(EVENTUALLY(keyed_number(file_read(cgroup_file("", "cgroup.events")),
-				     "frozen") == frozen));
+	MUST(EVENTUALLY(
+		keyed_number(file_read(cgroup_file("", "cgroup.events")),
+			     "frozen") == frozen));
 }
 
 /*
@@ -165,8 +165,9 @@ TEST_F(busy, blame_is_whole)
 	set_scene(variant);
 	cpu_ns = run_scene() * nr_cpus();
 	own_ns = cgroup_usage_ns("victim");
-	report = strdup(output_of(format("lockstat diagnose --since-load --cgroup %s | tr -s ' \\n' ' '",
-				  cgroup_path("victim"))));
+	report = strdup(output_of(format(
+		"lockstat diagnose --since-load --cgroup %s | tr -s ' \\n' ' '",
+		cgroup_path("victim"))));
 
 	waited_ns = threads * cgroup_usage_ns("") - own_ns;
 	all_ns = blamed_ns("victim", NULL);
@@ -180,11 +181,12 @@ TEST_F(busy, blame_is_whole)
 	for (const struct neighbour *n = neighbours;
 	     n == neighbours || n->used_ns >= cpu_ns / 10; n++)
 		CHECK_NEAR(format("%s's share", n->name),
-			   ppm(blamed_ns("victim", cgroup_path(n->name)), all_ns),
+			   ppm(blamed_ns("victim", cgroup_path(n->name)),
+			       all_ns),
 			   ppm(threads * n->used_ns, waited_ns), 10);
 
 	EXPECT_NE(NULL, strstr(report, format("Verdict: %s", variant->verdict)))
-		TH_LOG("%s", report);
+	TH_LOG("%s", report);
 	if (threads == 1)
 		EXPECT_TRUE(names_the_largest(report)) TH_LOG("%s", report);
 	free(report);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Blame that is sampled has no bias, and reaches back as far as waits do. */
+#include <limits.h>
 #include <linux/futex.h>
 #include <math.h>
 #include <sched.h>
@@ -15,6 +16,12 @@ SANDBOX(sampling);
 static uint64_t blame_on(const char *cgroup)
 {
 	return blamed_ns("victim", cgroup_path(cgroup));
+}
+
+static double error_of(const char *cgroup)
+{
+	return sqrt(ldexp((double)blamed_squares("victim", cgroup_path(cgroup)),
+			  LOCKSTAT_SQUARES_SHIFT));
 }
 
 static void check_whole(struct __test_metadata *_metadata)
@@ -45,6 +52,8 @@ struct play {
 	uint64_t turn_ns[2][ACTORS];
 	/* Each round gives every actor the next one's part. */
 	bool rotates;
+	/* So many more of the victim's threads wait through each round. */
+	unsigned int extras;
 };
 
 static const char *const actor_names[ACTORS] = { "first", "second", "third" };
@@ -72,13 +81,23 @@ static void act(void *number)
 	}
 }
 
+static void *stand_by(void *unused)
+{
+	for (;;)
+		futex(&stage->cue, FUTEX_WAIT, stage->cue, 0);
+	return NULL;
+}
+
 /* It cues the actors, and so waits from the end of its own run until theirs. */
 static void direct(void *unused)
 {
+	for (unsigned int i = 0; i < stage->play.extras; i++)
+		thread_start(stand_by, NULL);
 	for (unsigned int round = 0; round < stage->play.rounds; round++) {
+		sched_yield();
 		spin_ns(300 * USEC);
 		stage->cue++;
-		futex(&stage->cue, FUTEX_WAKE, ACTORS, 0);
+		futex(&stage->cue, FUTEX_WAKE, INT_MAX, 0);
 	}
 }
 
@@ -111,11 +130,10 @@ static void check_play(struct __test_metadata *_metadata, struct play play)
 	perform(play, used_ns);
 	for (size_t i = 0; i < ACTORS; i++) {
 		const char *name = actor_names[i];
-		const double error =
-			sqrt(ldexp((double)blamed_squares("victim", cgroup_path(name)),
-				   LOCKSTAT_SQUARES_SHIFT));
+		const double error = error_of(name);
 		/* The scheduler reads its clock a little before the probe does. */
-		const uint64_t allowed = (uint64_t)(5 * error) + used_ns[i] / 100;
+		const uint64_t allowed =
+			(uint64_t)(5 * error) + used_ns[i] / 100;
 
 		CHECK_RANGE(format("the %s's blame", name), blame_on(name),
 			    used_ns[i] - allowed, used_ns[i] + allowed);
@@ -129,27 +147,49 @@ static void check_play(struct __test_metadata *_metadata, struct play play)
 /* Each wait gets one sample. Neither its start nor its end is favoured. */
 TEST_F(sampling, short_waits)
 {
-	check_play(_metadata,
-		   (struct play){ 12000,
-				  { 1, 1 },
-				  { { 60 * USEC }, { 0, 50 * USEC, 70 * USEC } } });
+	check_play(_metadata, (struct play){ 12000,
+					     { 1, 1 },
+					     { { 60 * USEC },
+					       { 0, 50 * USEC, 70 * USEC } } });
 }
 
 /* These outlast the exact ring, and begin inside a cell of a grid. */
 TEST_F(sampling, waits_of_many_runs)
 {
-	check_play(_metadata,
-		   (struct play){ 60,
-				  { 200, 200 },
-				  { { 50 * USEC }, { 0, 40 * USEC, 60 * USEC } } });
+	check_play(_metadata, (struct play){ 60,
+					     { 200, 200 },
+					     { { 50 * USEC },
+					       { 0, 40 * USEC, 60 * USEC } } });
 }
 
 TEST_F(sampling, waits_of_seconds)
 {
 	check_play(_metadata,
-		   (struct play){ 3,
-				  { 3000, 3000 },
-				  { { 200 * USEC }, { 0, 100 * USEC, 100 * USEC } } });
+		   (struct play){
+			   3,
+			   { 3000, 3000 },
+			   { { 200 * USEC }, { 0, 100 * USEC, 100 * USEC } } });
+}
+
+/*
+ * Threads that wait side by side share their samples, so twenty are no surer of a
+ * share than one. Its error is that of the cells which the second actor held.
+ */
+TEST_F(sampling, waits_side_by_side)
+{
+	const double cell_ns = 1 << 18;
+	uint64_t used_ns[ACTORS];
+
+	perform((struct play){ 10,
+			       { 0, 400 },
+			       { {}, { 0, 40 * USEC, 40 * USEC } },
+			       .extras = 19 },
+		used_ns);
+	CHECK_NEAR("the second's blame", blame_on("second"), 20 * used_ns[1],
+		   20);
+	CHECK_AT_LEAST(
+		"its error", (uint64_t)error_of("second"),
+		(uint64_t)(20 * sqrt((double)used_ns[1] * cell_ns) * 0.8));
 }
 
 static uint64_t row_of(const char *cgroup)
@@ -182,8 +222,9 @@ TEST_F(sampling, an_events_main_culprit)
 	while (stream_next(fd, &event)) {
 		if (event.end_ns - event.runnable_ns < 100 * MSEC)
 			continue;
-		nr_right += event.culprit_row ==
-			    row_of(actor_names[(ACTORS - nr % ACTORS) % ACTORS]);
+		nr_right +=
+			event.culprit_row ==
+			row_of(actor_names[(ACTORS - nr % ACTORS) % ACTORS]);
 		nr++;
 	}
 	CHECK_EXACT("long waits", nr, play.rounds);

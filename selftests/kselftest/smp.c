@@ -271,9 +271,12 @@ TEST_F(smp, migrated_again_and_again)
 	*busy = false;
 	window_close();
 
-	CHECK_EXACT("all blame", blamed_ns("app", NULL), booked_queued_ns("app"));
-	CHECK_RANGE("unknown", blamed_ns("app", "unknown"), 0, booked_queued_ns("app") / 50);
-	CHECK_AT_LEAST("the first CPU's", blamed_ns("app", cgroup_path("hog")), least_ns[1] / 10 * 9);
+	CHECK_EXACT("all blame", blamed_ns("app", NULL),
+		    booked_queued_ns("app"));
+	CHECK_RANGE("unknown", blamed_ns("app", "unknown"), 0,
+		    booked_queued_ns("app") / 50);
+	CHECK_AT_LEAST("the first CPU's", blamed_ns("app", cgroup_path("hog")),
+		       least_ns[1] / 10 * 9);
 	CHECK_AT_LEAST("the second's", blame_on_cpu(2), least_ns[2] / 10 * 9);
 }
 

@@ -30,12 +30,12 @@ struct turns *pair_start(const char *client, const char *server, int cpu,
 
 	turns->client_ns = turns->server_ns = 30 * USEC;
 	MUST(!pipe(requests) && !pipe(replies));
-	worker_start(worker_spawn(
-		client, cpu, priority, take_turns,
-		&(struct side){ replies[0], requests[1], &turns->client_ns }));
-	worker_start(worker_spawn(
-		server, cpu, priority, take_turns,
-		&(struct side){ requests[0], replies[1], &turns->server_ns }));
+	worker_start(worker_spawn(client, cpu, priority, take_turns,
+				  &(struct side){ replies[0], requests[1],
+						  &turns->client_ns }));
+	worker_start(worker_spawn(server, cpu, priority, take_turns,
+				  &(struct side){ requests[0], replies[1],
+						  &turns->server_ns }));
 	MUST(write(replies[1], "", 1) == 1);
 	for (int i = 0; i < 2; i++) {
 		close(requests[i]);
