@@ -39,7 +39,6 @@ describe_machine() {
 	[[ $KERNEL != debug ]] || shift=0
 	case $1 in
 	icount) MACHINE=(-accel tcg -icount "shift=$shift,sleep=off") settle=10 ;;
-	icountx4) MACHINE=(-accel tcg -icount "shift=$shift,sleep=off" -smp 4) settle=10 ;;
 	icount0) MACHINE=(-accel tcg -icount 'shift=0,sleep=off') settle=10 ;;
 	icount0x2)
 		MACHINE=(-accel tcg -icount 'shift=0,sleep=off' -smp 2) settle=10
@@ -58,7 +57,7 @@ describe_machine() {
 		MACHINE=(-accel tcg -icount 'shift=0,sleep=off') settle=10
 		options=${options/tsc=reliable/tsc=unstable}
 		;;
-	*) die "no profile is named '$1'; PROFILE can be icount, icountx4, icount0, icount0x2, wide, smp, metal, rough or unstable" ;;
+	*) die "no profile is named '$1'; PROFILE can be icount, icount0, icount0x2, wide, smp, metal, rough or unstable" ;;
 	esac
 
 	if [[ $KERNEL == arm64 ]]; then
