@@ -156,7 +156,8 @@ enum lockstat_event_flags {
  *	none yet
  * @culprit_row: The row of the cgroup that held the CPU for most of the wakeup
  *	or preempt time, or 0 if idle or unknown
- * @culprit_ns: For how long it did
+ * @culprit_ns: For how long it did; an estimate, if the wait had over 500 changes
+ *	of cgroup
  * @pid: The process, in the initial pid namespace
  * @tid: The thread, likewise
  * @ns_pid: The process, in its own pid namespace

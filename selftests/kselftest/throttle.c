@@ -177,7 +177,7 @@ TEST_F(throttle, long_waits_under_nested_limits)
 	cgroup_limit("outer/inner", 9 * MSEC, 41 * MSEC);
 	cgroup_delegate("outer/inner");
 	light = worker_spawn("outer/inner/light", 0, FAIR, spin_forever, NULL);
-	cgroup_write("outer/inner/light", "cpu.weight", "4");
+	cgroup_write("outer/inner/light", "cpu.weight", "1");
 	window_open();
 	worker_start(light);
 	worker_start(
@@ -194,7 +194,7 @@ TEST_F(throttle, long_waits_under_nested_limits)
 		    cgroup_throttled_ns("outer") +
 			    cgroup_throttled_ns("outer/inner"));
 	CHECK_RANGE("the light one's waits",
-		    booked_switches("outer/inner/light"), 1, 30);
+		    booked_switches("outer/inner/light"), 1, 10);
 	CHECK_NEAR("its throttle ns", throttle_ns("outer/inner/light"), truth,
 		   2);
 }
