@@ -107,6 +107,9 @@ static void fill_cgroup(const struct layout *layout, int number)
 			err(2, "pthread_create");
 	}
 	pthread_attr_destroy(&attr);
+	/* Real-time threads would keep the module's worker off the only CPU. */
+	if (sched_getscheduler(0) == SCHED_FIFO)
+		usleep(1000);
 }
 
 static double measure_rings(const struct layout *layout)
