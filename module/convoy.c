@@ -21,20 +21,34 @@ static u32 to_units(u64 ns)
 	return min_t(u64, ns >> UNIT_SHIFT, U32_MAX / 2);
 }
 
-/* Merges @older into @newer, unless the result would be mostly gaps. */
-static void try_merge(const struct lockstat_stall *older,
-		      struct lockstat_stall *newer)
+static u64 stalled_units(const struct lockstat_stall *stall)
 {
-	const u64 throttled = (u64)older->throttled + newer->throttled;
-	const u64 preempted = (u64)older->preempted + newer->preempted;
+	return (u64)stall->throttled + stall->preempted;
+}
+
+/* Whether one stall can stand for both, without being mostly gaps. */
+static bool are_close(const struct lockstat_stall *older, const struct lockstat_stall *newer)
+{
 	const u64 span = (newer->span.to - older->span.from) >> UNIT_SHIFT;
 
-	if (span > U32_MAX || 2 * (throttled + preempted) < span)
-		return;
+	return span <= U32_MAX && 2 * (stalled_units(older) + stalled_units(newer)) >= span;
+}
 
-	newer->span.from = older->span.from;
-	newer->throttled = throttled;
-	newer->preempted = preempted;
+/* The oldest stall is merged with the next, or else forgotten. */
+static void shift_stalls(struct lockstat_stalls *stalls)
+{
+	struct lockstat_stall *list = stalls->list;
+	unsigned int i;
+
+	if (stalls->nr_mergeable == LOCKSTAT_STALLS && are_close(&list[0], &list[1])) {
+		list[0].span.to = list[1].span.to;
+		list[0].throttled += list[1].throttled;
+		list[0].preempted += list[1].preempted;
+	} else {
+		list[0] = list[1];
+	}
+	for (i = 2; i < LOCKSTAT_STALLS; i++)
+		list[i - 1] = list[i];
 }
 
 /* @t has just waited for a CPU from @from until @to. */
@@ -42,22 +56,20 @@ void lockstat_convoy_note_stall(struct lockstat_thread *t, u64 from, u64 to,
 				u64 throttled)
 {
 	struct lockstat_stalls *stalls = &t->stalls;
-	unsigned int i;
+	struct lockstat_stall *newest = &stalls->list[LOCKSTAT_STALLS - 1];
 
-	if (stalls->nr == LOCKSTAT_STALLS) {
-		if (stalls->nr_mergeable == LOCKSTAT_STALLS)
-			try_merge(&stalls->list[0], &stalls->list[1]);
-		for (i = 1; i < LOCKSTAT_STALLS; i++)
-			stalls->list[i - 1] = stalls->list[i];
-		stalls->nr--;
-	}
+	if (stalls->nr == LOCKSTAT_STALLS)
+		shift_stalls(stalls);
+	else
+		newest = &stalls->list[stalls->nr++];
 
-	stalls->list[stalls->nr++] = (struct lockstat_stall){
+	*newest = (struct lockstat_stall){
 		.span = { from, to },
 		.throttled = to_units(throttled),
 		.preempted = to_units(to - from - throttled),
 	};
-	stalls->nr_mergeable = min_t(u8, stalls->nr_mergeable + 1, stalls->nr);
+	if (stalls->nr_mergeable < stalls->nr)
+		stalls->nr_mergeable++;
 	t->stalled_until = to;
 }
 
