@@ -35,8 +35,12 @@ static void check_whole(struct __test_metadata *_metadata)
 /* So that a real-time victim waits for real-time neighbours alone. */
 static void let_real_time_starve_all(void)
 {
-	MUST(sandbox_override(RT_RUNTIME, "-1", file_read(RT_RUNTIME)));
-	sandbox_stop_fair_server(0);
+	/*
+	 * The fair server has replaced the limit. On one CPU, writing the limit
+	 * makes 6.12 forget the server's bandwidth, and refuse to stop it later.
+	 */
+	if (!sandbox_stop_fair_server(0))
+		MUST(sandbox_override(RT_RUNTIME, "-1", file_read(RT_RUNTIME)));
 }
 
 /*

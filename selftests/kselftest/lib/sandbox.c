@@ -81,13 +81,15 @@ bool sandbox_override(const char *path, const char *text, const char *undo)
 	return true;
 }
 
-void sandbox_stop_fair_server(int cpu)
+bool sandbox_stop_fair_server(int cpu)
 {
 	const char *runtime = format(
 		"/sys/kernel/debug/sched/fair_server/cpu%d/runtime", cpu);
 
-	if (!access(runtime, F_OK))
-		MUST(sandbox_override(runtime, "0", file_read(runtime)));
+	if (access(runtime, F_OK))
+		return false;
+	MUST(sandbox_override(runtime, "0", file_read(runtime)));
+	return true;
 }
 
 void sandbox_init(void)

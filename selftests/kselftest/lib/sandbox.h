@@ -12,8 +12,11 @@ void sandbox_leave(void);
 
 /* Writes @text to @path now and, if that works, @undo after the test. */
 bool sandbox_override(const char *path, const char *text, const char *undo);
-/* For this test, nothing runs starved tasks ahead of real-time ones on @cpu. */
-void sandbox_stop_fair_server(int cpu);
+/*
+ * For this test, nothing runs starved tasks ahead of real-time ones on @cpu.
+ * Returns false if the kernel has no fair server.
+ */
+bool sandbox_stop_fair_server(int cpu);
 
 void module_unload(void);
 bool module_try_load(const char *parameters);
