@@ -4,7 +4,7 @@ CFLAGS ?= -O2 -g
 COMPILE = $(CC) -std=gnu11 -Wall -Wextra -Werror $(CFLAGS) -o $@ $(filter %.c,$^) -pthread
 
 .PHONY: all
-all: $(patsubst %.c,$(O)/%,$(wildcard *.c)) $(O)/workload $(O)/watch.so
+all: $(patsubst %.c,$(O)/%,$(wildcard *.c)) $(O)/workload $(O)/watch.so $(O)/seeds.so
 
 $(O)/%: %.c
 	$(COMPILE)
@@ -13,4 +13,7 @@ $(O)/workload: $(wildcard workload/*.[ch]) marker.h
 	$(COMPILE)
 
 $(O)/watch.so: $(wildcard plugin/*.[ch]) marker.h
+	$(COMPILE) -shared -fPIC
+
+$(O)/seeds.so: preload/seeds.c
 	$(COMPILE) -shared -fPIC
