@@ -19,6 +19,9 @@
 
 /* In the long run a CPU takes one step in this time. */
 #define STEP_PRICE_NS 4096
+/* A thread has few waits this long for errors to average over. Their steps cost less. */
+#define RARE_WAIT_NS (32 * NSEC_PER_MSEC)
+#define RARE_STEP_PRICE_NS 1024
 /* Beginning a tally, or booking one of its parts, is worth this many steps. */
 #define STEPS_PER_PART 8
 /* An event has no other waits to average with. It gets all steps, and owes none. */
@@ -47,9 +50,11 @@ static __always_inline u32 steps_for(u64 ns, u64 now)
 	return 4 * LOCKSTAT_MIN_STEPS;
 }
 
-static void pay(u32 nr_steps, u64 now)
+static void pay(u32 nr_steps, u64 wait_ns, u64 now)
 {
-	__this_cpu_write(lockstat_cpu.paid_until, now + debt(now) + nr_steps * STEP_PRICE_NS);
+	const u32 price = wait_ns < RARE_WAIT_NS ? STEP_PRICE_NS : RARE_STEP_PRICE_NS;
+
+	__this_cpu_write(lockstat_cpu.paid_until, now + debt(now) + nr_steps * price);
 }
 
 /* The stretch of @leg that follows its @i'th latest episode. It may be empty. */
@@ -144,7 +149,7 @@ static noinline u64 give_tally(struct lockstat_carry *carry, u32 victim, u64 ns,
 	lockstat_tally_pool_small(tally);
 	lockstat_tally_end(tally);
 	if (allowed && allowed != FOR_AN_EVENT)
-		pay(taken + (tally->nr_parts + 1) * STEPS_PER_PART, leg.to);
+		pay(taken + (tally->nr_parts + 1) * STEPS_PER_PART, tally->ns, leg.to);
 	return give_all(carry, victim, tally->parts, tally->nr_parts, ns);
 }
 
