@@ -101,7 +101,10 @@ static void direct(void *unused)
 		sched_yield();
 		spin_ns(300 * USEC);
 		stage->cue++;
+		/* Or on a preemptible kernel the first would act before the others woke. */
+		MUST(!sched_setparam(0, &(struct sched_param){ 3 }));
 		futex(&stage->cue, FUTEX_WAKE, INT_MAX, 0);
+		MUST(!sched_setparam(0, &(struct sched_param){ 1 }));
 	}
 }
 
