@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Preloaded into memcslap, so that every round sets the same values. It seeds
- * them from the C++ clock and has no option for that, and their sizes alone
- * move a round's cost by more than lockstat adds.
+ * them from the C++ clock and has no option for that, and a round's cost
+ * depends on their sizes.
  */
 #include <stdatomic.h>
 #include <stdint.h>
