@@ -8,7 +8,7 @@ SYSTEM_PACKAGES=(systemd systemd-sysv udev dbus kmod procps acl jq curl git
 	busybox-static cpio xz-utils
 	prometheus promtool prometheus-node-exporter
 	build-essential debhelper dh-dkms lintian bash-completion
-	pkgconf libdw-dev libiberty-dev)
+	pkgconf libdw-dev libiberty-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev)
 
 fill_system() {
 	local tools folder slim=()

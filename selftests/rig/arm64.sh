@@ -4,8 +4,8 @@
 # cross-compiled, so the host runs no arm64 code outside the guest.
 
 CROSS_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-	gcc-arm-linux-gnueabihf libc6-dev-armhf-cross rustc
-	{libstd-rust-dev,libdw-dev,libiberty-dev}:arm64)
+	gcc-arm-linux-gnueabihf libc6-dev-armhf-cross rustc protobuf-c-compiler
+	{libstd-rust-dev,libdw-dev,libiberty-dev,libprotobuf-c-dev,zlib1g-dev}:arm64)
 
 # shellcheck disable=SC2034 # for build
 CROSS_VARIABLES=(CC=aarch64-linux-gnu-gcc CC32=arm-linux-gnueabihf-gcc CXX=
