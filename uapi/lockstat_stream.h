@@ -15,7 +15,8 @@
  *  - EPERM: the caller lacks CAP_SYS_ADMIN in the initial user namespace, or
  *    lockdown keeps the kernel's addresses confidential.
  *  - EBADF: @cgroup_fd is not a directory of the cgroup v2 hierarchy.
- *  - ESRCH: @pid is not a process.
+ *  - ESRCH: @pid is not a process, or no further thread is waiting.
+ *  - EOPNOTSUPP: the kernel has no trace events for perf to sample.
  *  - EBUSY: LOCKSTAT_MAX_STREAMS are open already.
  *  - ENOMEM: no memory for the rings, or they would take over 1/16 of RAM.
  */
@@ -29,6 +30,10 @@
 #define LOCKSTAT_MIN_RING_BYTES (1U << 12)
 #define LOCKSTAT_DEFAULT_RING_BYTES (1U << 20)
 #define LOCKSTAT_MAX_RING_BYTES (1U << 28)
+#define LOCKSTAT_MAX_STACK_RATE 1000000
+#define LOCKSTAT_ALL_STACKS 0xffffffffU
+/* A chance is a fraction of this. */
+#define LOCKSTAT_CERTAIN (1U << 30)
 
 /**
  * enum lockstat_stream_flags - Whose waits to report; with none, everyone's
@@ -37,11 +42,14 @@
  * @LOCKSTAT_STREAM_CHILDREN: With LOCKSTAT_STREAM_PROCESS, its descendants too,
  *	up to 32 generations. An orphan leaves the scope unless a subreaper
  *	within it adopts it.
+ * @LOCKSTAT_STREAM_CHOSEN_ONLY: Of those, only the waits that are chosen for a
+ *	stack. It needs a @stack_rate.
  */
 enum lockstat_stream_flags {
 	LOCKSTAT_STREAM_CGROUP = 1 << 0,
 	LOCKSTAT_STREAM_PROCESS = 1 << 1,
 	LOCKSTAT_STREAM_CHILDREN = 1 << 2,
+	LOCKSTAT_STREAM_CHOSEN_ONLY = 1 << 3,
 };
 
 /**
@@ -53,6 +61,10 @@ enum lockstat_stream_flags {
  * @min_ns: Leave out waits shorter than this
  * @sample_period: Of the rest, report one in so many, at random; 0 means 1
  * @ring_bytes: The size of each CPU's ring, a power of two; 0 for the default
+ * @stack_rate: Choose waits, of those that remain, so that each CPU asks for
+ *	about so many stacks a second: see struct lockstat_stream_stacks. 0
+ *	chooses none, and LOCKSTAT_ALL_STACKS every one.
+ * @reserved: Zero
  *
  * Returns a new close-on-exec descriptor. The stream runs until that is closed.
  *
@@ -70,6 +82,8 @@ struct lockstat_stream_open {
 	__aligned_u64 min_ns;
 	__u32 sample_period;
 	__u32 ring_bytes;
+	__u32 stack_rate;
+	__u32 reserved;
 };
 
 /**
@@ -86,10 +100,78 @@ struct lockstat_stream_stats {
 	__aligned_u64 lost;
 };
 
+/**
+ * struct lockstat_stream_stacks - ioctl(LOCKSTAT_STREAM_STACKS) on a stream
+ * @size: sizeof(struct lockstat_stream_stacks); set to how much was filled in
+ * @tracepoint: Set to the config of a PERF_TYPE_TRACEPOINT event
+ * @offset: Set to where in that event's raw data struct lockstat_cue lies
+ * @stream: Set to this stream's bit in the cue's @streams
+ *
+ * The module copies no user memory. For each chosen wait it fires that event in
+ * the thread whose stack is wanted, and perf makes the copy. By the time that
+ * read() returns a wait, its cues have been fired.
+ *
+ * A wait's time asleep and its time runnable each have a chance to get it
+ * chosen: certainty if that part passes a threshold, and less in proportion if
+ * it is shorter. Each kind of wait has thresholds of its own, which follow the
+ * load. A CPU can save up one second's worth of stacks.
+ */
+struct lockstat_stream_stacks {
+	__u32 size;
+	__u32 tracepoint;
+	__u32 offset;
+	__u32 stream;
+};
+
+/**
+ * enum lockstat_cue_role - Whose stack a cue is for
+ * @LOCKSTAT_CUE_WAITER: The thread that waited, before it leaves that call
+ * @LOCKSTAT_CUE_SLEEPER: Likewise, after a sleep that only the kernel's stack
+ *	can explain
+ * @LOCKSTAT_CUE_WAKER: The thread that is waking it
+ */
+enum lockstat_cue_role {
+	LOCKSTAT_CUE_WAITER,
+	LOCKSTAT_CUE_SLEEPER,
+	LOCKSTAT_CUE_WAKER,
+};
+
+/**
+ * struct lockstat_cue - Asks perf for a stack. A filter can name the fields.
+ * @at_ns: When the wait ended, or for a waker when it woke the thread
+ * @tid: The thread that waited, in the initial pid namespace
+ * @streams: A bit for each stream that chose the wait
+ * @role: enum lockstat_cue_role
+ */
+struct lockstat_cue {
+	__aligned_u64 at_ns;
+	__u32 tid;
+	__u16 streams;
+	__u16 role;
+};
+
+/**
+ * struct lockstat_stream_symbol - ioctl(LOCKSTAT_STREAM_SYMBOL) on a stream
+ * @size: sizeof(struct lockstat_stream_symbol); set to how much was filled in
+ * @reserved: Zero
+ * @address: A return address in the kernel
+ * @text: Set to "function+0xoffset/0xsize", as in /proc/PID/stack, and cut to
+ *	fit. An address that has no name is given in hexadecimal.
+ */
+struct lockstat_stream_symbol {
+	__u32 size;
+	__u32 reserved;
+	__aligned_u64 address;
+	char text[240];
+};
+
 /* The numbers hold no size, so that they stay the same as the structs grow. */
 #define LOCKSTAT_IOCTL_TYPE 0xBF
 #define LOCKSTAT_OPEN_STREAM _IO(LOCKSTAT_IOCTL_TYPE, 0x40)
 #define LOCKSTAT_STREAM_STATS _IO(LOCKSTAT_IOCTL_TYPE, 0x41)
+#define LOCKSTAT_STREAM_STACKS _IO(LOCKSTAT_IOCTL_TYPE, 0x42)
+#define LOCKSTAT_STREAM_SYMBOL _IO(LOCKSTAT_IOCTL_TYPE, 0x43)
+#define LOCKSTAT_STREAM_WAITER _IO(LOCKSTAT_IOCTL_TYPE, 0x44)
 
 /**
  * enum lockstat_event_type - Why the thread waited; skip unknown types
@@ -122,12 +204,17 @@ enum lockstat_event_type {
  * @LOCKSTAT_EVENT_NO_START: The thread is new, or has slept since before the
  *	module knew it. @start_ns is when it was woken.
  * @LOCKSTAT_EVENT_CULPRIT_IDLE: The main culprit is the idle CPU
+ * @LOCKSTAT_EVENT_UNFINISHED: The wait goes on past @end_ns, and the thread is
+ *	still asleep if @runnable_ns is no earlier. Its throttled time, convoy
+ *	and culprit are not known. With LOCKSTAT_EVENT_NO_START, it began at
+ *	@start_ns or before.
  */
 enum lockstat_event_flags {
 	LOCKSTAT_EVENT_HANDOFF = 1 << 0,
 	LOCKSTAT_EVENT_SHARED = 1 << 1,
 	LOCKSTAT_EVENT_NO_START = 1 << 2,
 	LOCKSTAT_EVENT_CULPRIT_IDLE = 1 << 3,
+	LOCKSTAT_EVENT_UNFINISHED = 1 << 4,
 };
 
 #define LOCKSTAT_EVENT_FRAMES 8
@@ -168,6 +255,13 @@ enum lockstat_event_flags {
  * @comm: The thread's name, padded with NULs
  * @frames: The kernel stack of a kernel lock wait from the lock's slow path
  *	outwards, padded with zeroes
+ * @chance: 0 unless the wait was chosen; then how likely that was. Its weight
+ *	in a sum over chosen waits is LOCKSTAT_CERTAIN / @chance. A spin gets no
+ *	cue, since the copy would keep its lock held.
+ * @waker_chance: The same for the waker's stack, which is taken only if the time
+ *	asleep got the wait chosen
+ *
+ * The last two are absent in a stream that has no @stack_rate.
  */
 struct lockstat_event {
 	__u32 size;
@@ -194,6 +288,29 @@ struct lockstat_event {
 	__u32 waker_tid;
 	char comm[16];
 	__aligned_u64 frames[LOCKSTAT_EVENT_FRAMES];
+	__u32 chance;
+	__u32 waker_chance;
+};
+
+#define LOCKSTAT_WAITER_REGS 34
+
+/**
+ * struct lockstat_stream_waiter - ioctl(LOCKSTAT_STREAM_WAITER) on a stream
+ * @size: sizeof(struct lockstat_stream_waiter); set to how much was filled in
+ * @first_tid: The lowest thread id to look at, in the initial pid namespace
+ * @regs: Set to the thread's user registers, as <asm/ptrace.h> lays them out for
+ *	the kernel's architecture. Zeroes for a kernel thread.
+ * @event: Set to its wait so far, with LOCKSTAT_EVENT_UNFINISHED
+ *
+ * Finds the first thread in the stream's scope that is asleep or waiting for a
+ * CPU now, apart from sleeping kernel threads. The thread is not stopped: what is
+ * then read from its stack is good if a second call gives the same @start_ns.
+ */
+struct lockstat_stream_waiter {
+	__u32 size;
+	__u32 first_tid;
+	__aligned_u64 regs[LOCKSTAT_WAITER_REGS];
+	struct lockstat_event event;
 };
 
 #endif /* _UAPI_LOCKSTAT_STREAM_H */

@@ -202,8 +202,8 @@ TEST(recording_errors)
 		     "is a snapshot");
 	expect_error("printf '\\37\\213' | lockstat-trace locks -i -",
 		     "compressed");
-	expect_error("echo lockstat-recording 2 | lockstat-trace locks -i -",
-		     "version 2");
+	expect_error("echo lockstat-recording 3 | lockstat-trace locks -i -",
+		     "version 3");
 	expect_error("sed 's/$/\\r/' " SAMPLE " | lockstat-trace locks -i -",
 		     "line ends");
 	expect_error("head -c 30 " SAMPLE " | lockstat-trace locks -i -",

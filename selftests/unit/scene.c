@@ -50,6 +50,7 @@ void scene_begin(struct scene scene)
 		scene.cpus ?: 64,
 		.scope = "/",
 		.clock_offset_ns = scene.clock_offset_ns,
+		.stack_rate = scene.stack_rate,
 	};
 	const struct recorded_cgroup cgroups[] = {
 		{ 1, 0, "/" },
@@ -78,6 +79,8 @@ struct wait scene_wait(uint32_t tid, enum lockstat_event_type type, double from,
 		.end_ns = moment(to),
 		.cgroup_row = APP_ROW,
 		.thread = { SCENE_PID, tid, SCENE_PID, tid, .comm = "worker" },
+		.chance = LOCKSTAT_CERTAIN,
+		.waker_chance = LOCKSTAT_CERTAIN,
 	};
 }
 

@@ -19,7 +19,7 @@ struct scene {
 	uint32_t cpus;
 	/* /app's, in each 100 ms. */
 	double quota_us, burst_us;
-	uint64_t flags, min_ns, sample_period, lost_waits;
+	uint64_t flags, min_ns, sample_period, lost_waits, stack_rate;
 	int64_t clock_offset_ns;
 };
 

@@ -4,7 +4,7 @@
 #define LOCKSTAT_TRACE_RECORDING_FORMAT_H
 
 #define RECORDING_MAGIC "lockstat-recording"
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 
 #define RECORD_MAX_BYTES (1 << 16)
 /* The writer cuts longer text, so that any record fits. */

@@ -65,9 +65,13 @@ struct wait {
 	uint64_t address, cgroup_row, culprit_row, culprit_ns;
 	/* The waker's tid is 0 if there was none. */
 	struct thread thread, waker;
-	/* Each of these may be NULL. */
+	/* Each of these may be NULL. A sleep may have a kernel stack too. */
 	const struct stack *stack, *kernel_stack, *waker_stack;
 	const struct symbol *place;
+	/* Read as LOCKSTAT_CERTAIN from a recording with no stack rate. */
+	uint32_t chance, waker_chance;
+	/* Of an unfinished wait: the lock's holder, if that is waiting too. */
+	uint32_t holder_tid;
 };
 
 /* The limit is as it was when first seen. A quota of 0 is none. */
@@ -90,6 +94,8 @@ enum recording_flags {
 	/* The module did not measure it, so its zeroes mean "unknown". */
 	RECORDING_NO_THROTTLE = 1 << 2,
 	RECORDING_NO_KERNEL_LOCKS = 1 << 3,
+	/* It has only the waits that were chosen for a stack. */
+	RECORDING_CHOSEN_ONLY = 1 << 4,
 };
 
 struct recording_head {
@@ -108,6 +114,8 @@ struct recording_head {
 	uint64_t scope_row;
 	/* Of the time namespace of the process, the command, or else the recorder. */
 	int64_t clock_offset_ns;
+	/* A second, for each CPU; 0 if no wait was passed over. */
+	uint64_t stack_rate;
 };
 
 /* How far a recording has come, and what it has missed in all. */
@@ -129,6 +137,17 @@ static inline bool wait_is_kernel_lock(const struct wait *wait)
 {
 	return wait->type == LOCKSTAT_EVENT_KERNEL_SPIN ||
 	       wait->type == LOCKSTAT_EVENT_KERNEL_SLEEP;
+}
+
+static inline bool wait_is_unfinished(const struct wait *wait)
+{
+	return wait->flags & LOCKSTAT_EVENT_UNFINISHED;
+}
+
+/* For how many waits one stands that had this chance; 0 if it was not chosen. */
+static inline double chance_weight(uint32_t chance)
+{
+	return chance ? (double)LOCKSTAT_CERTAIN / chance : 0;
 }
 
 static inline uint64_t wait_ns(const struct wait *wait)

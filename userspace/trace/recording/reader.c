@@ -11,6 +11,7 @@
 
 struct source {
 	FILE *file;
+	uint64_t version;
 	off_t first_record;
 	/* Bytes read so far, from the start of the recording. */
 	uint64_t position, first_position;
@@ -101,6 +102,17 @@ static const char *take_text(struct source *source)
 	return map_key(map_get(&source->texts, text, len, 0));
 }
 
+static uint32_t take_chance(struct source *source,
+			    const struct recording_head *head)
+{
+	const uint64_t code =
+		source->version > 1 ? take(source, LOCKSTAT_CERTAIN) : 0;
+
+	if (!head->stack_rate)
+		return LOCKSTAT_CERTAIN;
+	return code ? LOCKSTAT_CERTAIN - code + 1 : 0;
+}
+
 static void take_comm(struct source *source, char comm[COMM_SIZE])
 {
 	const char *text = take_text(source);
@@ -133,6 +145,8 @@ static void take_head(struct source *source, struct recording_head *head)
 	head->scope_row = take(source, UINT64_MAX);
 	if (source->taken < source->size)
 		head->clock_offset_ns = (int64_t)take(source, UINT64_MAX);
+	if (source->version > 1)
+		head->stack_rate = take(source, UINT32_MAX);
 	source->invalid |= !head->sample_period;
 }
 
@@ -242,6 +256,9 @@ static bool take_wait(struct source *source, const struct recording *recording,
 	wait->kernel_stack = take_reference(source, &recording->stacks);
 	wait->waker_stack = take_reference(source, &recording->stacks);
 	wait->place = take_reference(source, &recording->symbols);
+	wait->chance = take_chance(source, &recording->head);
+	wait->waker_chance = take_chance(source, &recording->head);
+	wait->holder_tid = source->version > 1 ? take(source, INT32_MAX) : 0;
 	source->invalid |= !thread;
 	if (!thread || source->invalid)
 		return false;
@@ -346,10 +363,11 @@ static int read_magic(struct source *source, const char *name)
 		return fail(
 			"%s has had its line ends converted; copy it again as binary",
 			name);
-	if (version != RECORDING_VERSION)
+	if (!version || version > RECORDING_VERSION)
 		return fail("%s has format version %" PRIu64
-			    ", and this program reads %d; upgrade lockstat",
+			    ", and this program reads 1 to %d; upgrade lockstat",
 			    name, version, RECORDING_VERSION);
+	source->version = version;
 	source->position = strlen(line);
 	return 0;
 }

@@ -29,6 +29,12 @@ static void put(struct writer *writer, uint64_t value)
 	writer->size += encode(writer->record + writer->size, value);
 }
 
+/* So that certainty, like no chance, takes one byte. */
+static void put_chance(struct writer *writer, uint32_t chance)
+{
+	put(writer, chance ? LOCKSTAT_CERTAIN - chance + 1 : 0);
+}
+
 static void put_text(struct writer *writer, const char *text)
 {
 	const size_t len = min_u64(strlen(text), RECORD_MAX_TEXT);
@@ -69,6 +75,7 @@ struct writer *writer_new(FILE *out, const struct recording_head *head)
 	put_text(writer, head->scope);
 	put(writer, head->scope_row);
 	put(writer, (uint64_t)head->clock_offset_ns);
+	put(writer, head->stack_rate);
 	emit(writer, RECORD_HEAD);
 	return writer;
 }
@@ -204,6 +211,9 @@ void writer_wait(struct writer *writer, const struct wait *wait)
 	put(writer, kernel_stack);
 	put(writer, waker_stack);
 	put(writer, place);
+	put_chance(writer, wait->chance);
+	put_chance(writer, wait->waker_chance);
+	put(writer, wait->holder_tid);
 	emit(writer, RECORD_WAIT);
 }
 
