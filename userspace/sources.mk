@@ -17,7 +17,7 @@ LIBRARY_SOURCES := $(COMMON_SOURCES) $(call sources_in,read compute render)
 READER_SOURCES := $(LIBRARY_SOURCES) $(call sources_in,commands)
 
 TRACE_LIBRARY_SOURCES := $(call sources_in,trace trace/recording \
-	trace/spans trace/analysis trace/model trace/render)
+	trace/profile trace/spans trace/analysis trace/model trace/render)
 TRACE_SOURCES := $(LIBRARY_SOURCES) $(TRACE_LIBRARY_SOURCES) \
 	$(call sources_in,trace/capture trace/commands)
 TRACE_LIBS := -ldw -lelf -liberty -pthread -lm

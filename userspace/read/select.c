@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "read/select.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -185,6 +186,53 @@ static const struct cgroup *by_pod(const struct snapshot *snapshot,
 	return best;
 }
 
+/* As 'docker ps' or a pod's status shows it. False if it is no id. */
+static bool parse_container_id(const char *typed, char id[CONTAINER_ID_LEN + 1])
+{
+	const char *scheme = strstr(typed, "://");
+	const char *rest = scheme ? scheme + 3 : typed + strspn(typed, BLANKS);
+	size_t len = 0;
+
+	while (len < CONTAINER_ID_LEN && isxdigit((unsigned char)*rest))
+		id[len++] = (char)tolower((unsigned char)*rest++);
+	id[len] = '\0';
+	return len && !rest[strspn(rest, BLANKS)];
+}
+
+/* Parents come first, so the first that has the id is the container's own. */
+static const struct cgroup *by_container(const struct snapshot *snapshot,
+					 const char *typed)
+{
+	char id[CONTAINER_ID_LEN + 1], found[sizeof(id)];
+	const struct cgroup *best = NULL;
+
+	if (!parse_container_id(typed, id))
+		return not_found(
+			"--container cannot be '%s'; give its id, as 'docker ps' or 'crictl ps' shows it",
+			typed);
+	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
+		const struct cgroup *cgroup = &snapshot->cgroups[i];
+		struct identity identity;
+
+		identify_path(&identity, cgroup->path);
+		if (!skip_prefix(identity.container_id, id))
+			continue;
+		if (best && !streq(identity.container_id, found))
+			return not_found(
+				"'%s' starts the ids of the containers %s and %s; give more of it",
+				typed, found, identity.container_id);
+		if (!best || (best->removed && !cgroup->removed))
+			best = cgroup;
+		memcpy(found, identity.container_id, sizeof(found));
+	}
+	if (!best)
+		return not_named(
+			snapshot,
+			"no cgroup belongs to the container '%s'; check that it runs on this host",
+			typed);
+	return best;
+}
+
 static bool in_cgroup_namespace(void)
 {
 	struct stat st;
@@ -246,6 +294,8 @@ const struct cgroup *select_cgroup(const struct snapshot *snapshot,
 		return by_unit(snapshot, selector->text);
 	if (selector->kind == SELECT_POD)
 		return by_pod(snapshot, selector->text);
+	if (selector->kind == SELECT_CONTAINER)
+		return by_container(snapshot, selector->text);
 	if (!live)
 		return not_found(
 			"a saved snapshot knows no processes; use --cgroup or --unit in place of --pid");

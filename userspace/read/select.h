@@ -9,6 +9,7 @@ enum selector_kind {
 	SELECT_CGROUP,
 	SELECT_UNIT,
 	SELECT_POD,
+	SELECT_CONTAINER,
 	SELECT_PID
 };
 

@@ -79,6 +79,8 @@ struct recorded_cgroup {
 	uint64_t row, parent_row;
 	const char *path;
 	uint64_t quota_ns, period_ns, burst_ns;
+	/* Namespace, pod and container; NULL or "" if unknown, and read as "". */
+	const char *k8s[3];
 };
 
 enum scope_kind {

@@ -160,6 +160,8 @@ static void take_cgroup(struct source *source, struct map *cgroups)
 	cgroup.quota_ns = take(source, RECORD_MAX_TIME);
 	cgroup.period_ns = take(source, RECORD_MAX_TIME);
 	cgroup.burst_ns = take(source, RECORD_MAX_TIME);
+	for (size_t i = 0; i < ARRAY_SIZE(cgroup.k8s); i++)
+		cgroup.k8s[i] = source->version > 1 ? take_text(source) : "";
 	source->invalid |= cgroup.parent_row >= cgroup.row ||
 			   (cgroup.quota_ns && !cgroup.period_ns);
 	if (!source->invalid)
@@ -364,9 +366,10 @@ static int read_magic(struct source *source, const char *name)
 			"%s has had its line ends converted; copy it again as binary",
 			name);
 	if (!version || version > RECORDING_VERSION)
-		return fail("%s has format version %" PRIu64
-			    ", and this program reads 1 to %d; upgrade lockstat",
-			    name, version, RECORDING_VERSION);
+		return fail(
+			"%s has format version %" PRIu64
+			", and this program reads 1 to %d; upgrade lockstat",
+			name, version, RECORDING_VERSION);
 	source->version = version;
 	source->position = strlen(line);
 	return 0;

@@ -106,6 +106,8 @@ bool writer_cgroup(struct writer *writer, const struct recorded_cgroup *cgroup)
 	put(writer, cgroup->quota_ns);
 	put(writer, cgroup->period_ns);
 	put(writer, cgroup->burst_ns);
+	for (size_t i = 0; i < ARRAY_SIZE(cgroup->k8s); i++)
+		put_text(writer, cgroup->k8s[i] ?: "");
 	emit(writer, RECORD_CGROUP);
 	return true;
 }
