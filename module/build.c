@@ -6,11 +6,13 @@
  */
 #include <linux/mm.h>
 
+#include "audience.c"
 #include "blame.c"
 #include "buffer.c"
 #include "carry.c"
 #include "census.c"
 #include "cgroups.c"
+#include "choice.c"
 #include "chores.c"
 #include "clocks.c"
 #include "convoy.c"
@@ -24,6 +26,7 @@
 #include "main.c"
 #include "now.c"
 #include "paths.c"
+#include "queries.c"
 #include "ring.c"
 #include "rows.c"
 #include "runs.c"
@@ -38,5 +41,6 @@
 #include "throttle.c"
 #include "throttle_probe.c"
 #include "totals.c"
+#include "trace.c"
 #include "tracepoints.c"
 #include "waits.c"

@@ -46,12 +46,11 @@ static u64 unseen_since(const struct task_struct *p, u64 now)
 	return max(lockstat_started_at, p->start_time);
 }
 
-static bool sleeps_on_lock_unseen(struct task_struct *p)
+static bool sleeps_unseen(struct task_struct *p, struct lockstat_pause *pause)
 {
 	struct lockstat_lesson unused;
 	unsigned long flags;
 	unsigned int state;
-	bool on_lock;
 
 	if (p->flags & PF_KTHREAD)
 		return false;
@@ -59,23 +58,24 @@ static bool sleeps_on_lock_unseen(struct task_struct *p)
 	/* The lock keeps it asleep, and so its stack in place. */
 	raw_spin_lock_irqsave(&p->pi_lock, flags);
 	state = lockstat_task_state(p);
-	on_lock = state & TASK_INTERRUPTIBLE && !lockstat_task_is_runnable(p) &&
-		  !lockstat_task_on_cpu(p) && !lockstat_thread_find(p) &&
-		  lockstat_futex_sleep(p, state, &unused) == LOCKSTAT_FUTEX_LOCK;
+	pause->slept = state != TASK_RUNNING && !(state & (TASK_DEAD | TASK_NEW | TASK_WAKING)) &&
+		       !lockstat_task_is_runnable(p) && !lockstat_task_on_cpu(p) &&
+		       !lockstat_thread_find(p);
+	if (pause->slept && state & TASK_INTERRUPTIBLE)
+		pause->futex = lockstat_futex_sleep(p, state, &unused);
 	raw_spin_unlock_irqrestore(&p->pi_lock, flags);
-	return on_lock;
+	return pause->slept;
 }
 
-static void count_thread(struct task_struct *p, void *began_at)
+bool lockstat_census_inspect(struct task_struct *p, u64 now, struct lockstat_pause *pause)
 {
-	const u64 now = *(const u64 *)began_at;
 	const bool runnable = lockstat_task_is_runnable(p);
 	const struct lockstat_thread *t;
 	enum lockstat_state state;
 	u64 woken_at, out_at;
 
 	if (lockstat_task_on_cpu(p))
-		return;
+		return false;
 
 	/* The probes have run by the time that those flags change. */
 	smp_rmb();
@@ -83,28 +83,47 @@ static void count_thread(struct task_struct *p, void *began_at)
 	/* Pairs with the release at switch-out. */
 	state = t ? smp_load_acquire(&t->state) : LOCKSTAT_UNSEEN;
 
+	*pause = (struct lockstat_pause){ .began_at = unseen_since(p, now) };
 	if (state == LOCKSTAT_UNSEEN) {
 		/* It may have lost its entry by dying since we looked. */
 		smp_rmb();
-		if (runnable && lockstat_task_is_runnable(p))
-			count_waiter(p, LOCKSTAT_WAITING_RUNNABLE,
-				     unseen_since(p, now), now);
-		else if (sleeps_on_lock_unseen(p))
-			count_waiter(p, LOCKSTAT_WAITING_LOCK,
-				     unseen_since(p, now), now);
-		return;
+		if (!runnable || !lockstat_task_is_runnable(p))
+			return sleeps_unseen(p, pause);
+		pause->runnable_at = pause->began_at;
+		return true;
 	}
 
 	woken_at = READ_ONCE(t->woken_at);
 	out_at = READ_ONCE(t->out_at);
-	if (state == LOCKSTAT_PREEMPTED)
-		count_waiter(p, LOCKSTAT_WAITING_RUNNABLE, out_at, now);
-	else if (state != LOCKSTAT_SLEEPING)
-		return;
-	else if (runnable && woken_at)
-		count_waiter(p, LOCKSTAT_WAITING_RUNNABLE, max(woken_at, out_at), now);
-	else if (!runnable && READ_ONCE(t->futex) == LOCKSTAT_FUTEX_LOCK)
-		count_waiter(p, LOCKSTAT_WAITING_LOCK, out_at, now);
+	pause->seen = out_at;
+	if (out_at)
+		pause->began_at = out_at;
+	if (state == LOCKSTAT_PREEMPTED) {
+		pause->runnable_at = out_at;
+		return true;
+	}
+	if (state != LOCKSTAT_SLEEPING || (runnable && !woken_at))
+		return false;
+
+	pause->slept = true;
+	pause->futex = READ_ONCE(t->futex);
+	if (runnable)
+		pause->runnable_at = max(woken_at, out_at);
+	return true;
+}
+
+static bool count_thread(struct task_struct *p, void *began_at)
+{
+	const u64 now = *(const u64 *)began_at;
+	struct lockstat_pause pause;
+
+	if (!lockstat_census_inspect(p, now, &pause))
+		return false;
+	if (pause.runnable_at)
+		count_waiter(p, LOCKSTAT_WAITING_RUNNABLE, pause.runnable_at, now);
+	else if (pause.futex == LOCKSTAT_FUTEX_LOCK)
+		count_waiter(p, LOCKSTAT_WAITING_LOCK, pause.began_at, now);
+	return false;
 }
 
 void lockstat_census_take(void)
@@ -114,7 +133,7 @@ void lockstat_census_take(void)
 	lockdep_assert_held(&lockstat_rows_lock);
 
 	census_number++;
-	lockstat_tasks_visit(count_thread, &now);
+	lockstat_tasks_visit(1, count_thread, &now);
 }
 
 /* Returns NULL if the latest census found no waiter for @totals. */

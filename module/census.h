@@ -4,6 +4,25 @@
 
 #include "totals.h"
 
+/**
+ * struct lockstat_pause - A wait that is under way
+ * @began_at: When its thread left the CPU; if not @seen, that was no later
+ * @runnable_at: Since when it has waited for one, or 0 if it is asleep
+ * @slept: The wait began with a sleep
+ * @seen: The probes saw it begin
+ * @futex: The enum lockstat_futex of that sleep
+ */
+struct lockstat_pause {
+	u64 began_at;
+	u64 runnable_at;
+	bool slept;
+	bool seen;
+	u8 futex;
+};
+
+/* Needs preemption off. Returns false if @p is not waiting. */
+bool lockstat_census_inspect(struct task_struct *p, u64 now, struct lockstat_pause *pause);
+
 /* Both need lockstat_rows_lock. */
 void lockstat_census_take(void);
 const struct lockstat_census *

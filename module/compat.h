@@ -37,6 +37,13 @@
 #define lockstat_is_counter(clock) ((clock)->vdso_clock_mode != VDSO_CLOCKMODE_NONE)
 #endif
 
+/* How much of the kernel's struct pt_regs is the one that user space knows. */
+#ifdef CONFIG_X86_64
+#define LOCKSTAT_USER_REGS_BYTES sizeof(struct pt_regs)
+#else
+#define LOCKSTAT_USER_REGS_BYTES sizeof(struct user_pt_regs)
+#endif
+
 static inline unsigned int lockstat_task_state(const struct task_struct *p)
 {
 #ifdef HAVE_TASK___STATE

@@ -11,6 +11,7 @@
 #include "stream.h"
 #include "threads.h"
 #include "throttle_probe.h"
+#include "trace.h"
 #include "tracepoints.h"
 
 static struct dentry *dir;
@@ -32,6 +33,7 @@ static int health_show(struct seq_file *m, void *unused)
 	lockstat_snapshot_show_status(m);
 	seq_printf(m, "table name=streams used=%u size=%u\n",
 		   lockstat_streams_used(), LOCKSTAT_MAX_STREAMS);
+	seq_printf(m, "trace missed=%llu\n", lockstat_trace_nr_missed());
 
 	show_memory(m, "cpus",
 		    lockstat_buffer_bytes() + lockstat_runs_bytes() +

@@ -1,23 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Describing one wait for the streams. This only reads what the probes keep, so
- * a listener changes no histogram.
+ * Describing one wait for the streams and the trace events. This only reads what
+ * the probes keep, so a listener changes no histogram.
  */
 #include "events.h"
 
 #include <linux/module.h>
 #include <linux/stacktrace.h>
 
-/* The most frames of ours that can lie above the lock's slow path. */
-#define OWN_FRAMES 4
+#include "census.h"
+#include "trace.h"
 
-void lockstat_note_waker(struct lockstat_thread *t, u64 woken_at)
+/* The most frames of ours that can lie above the lock's slow path. */
+#define OWN_FRAMES 5
+
+/* The depth of the user stack tells call sites apart, and the argument their locks. */
+static __always_inline u32 site_of(struct task_struct *p)
 {
+	return user_stack_pointer(task_pt_regs(p)) ^ lockstat_task_arg(p, 0) << 3;
+}
+
+static __always_inline enum lockstat_kind sleep_kind(u8 futex, const struct task_struct *p)
+{
+	if (futex)
+		return futex == LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_KIND_LOCK : LOCKSTAT_KIND_PARK;
+	return p->in_iowait ? LOCKSTAT_KIND_IO : LOCKSTAT_KIND_SLEEP;
+}
+
+void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p, u64 woken_at)
+{
+	struct lockstat_draws *draws = &t->waker.draws;
 	const bool by_task = in_task();
+	struct lockstat_ticket asleep = {
+		.now = woken_at,
+		.kind = LOCKSTAT_KIND_SLEEP,
+		.nr_stacks = 1 + by_task,
+	};
+
+	/* It will not sleep now. It may hold no lock, and have interrupts on. */
+	if (p == current)
+		return;
 
 	WRITE_ONCE(t->waker.pid, by_task ? current->tgid : 0);
 	WRITE_ONCE(t->waker.tid, by_task ? current->pid : 0);
 	WRITE_ONCE(t->waker.stamp, (u32)woken_at);
+
+	/* Pairs with the release at switch-out. One that has yet to has slept no time. */
+	if (smp_load_acquire(&t->state) == LOCKSTAT_SLEEPING && t->out_at) {
+		asleep.ns = woken_at - min(t->out_at, woken_at);
+		asleep.kind = sleep_kind(t->futex, p);
+		asleep.site = site_of(p);
+	}
+	draws->drawn = 0;
+	draws->kept = 0;
+	draws->won = 0;
+	lockstat_audience_draw(draws, p, &asleep);
+	if (unlikely(draws->won) && by_task)
+		lockstat_trace_waker(p, woken_at, draws->won);
+}
+
+static __always_inline bool waker_is_known(const struct lockstat_thread *t)
+{
+	return t->state == LOCKSTAT_SLEEPING && t->waker.stamp == (u32)t->woken_at;
 }
 
 /* A task that has been reaped has no struct pid left. */
@@ -32,9 +76,9 @@ static void describe_task(struct lockstat_event *event, struct task_struct *p,
 	unsigned int i;
 
 	event->size = sizeof(*event);
-	event->cpu = smp_processor_id();
+	event->cpu = task_cpu(p);
 	event->cgroup_id = cgroup_id(lockstat_task_cgroup(p));
-	event->cgroup_row = READ_ONCE(slot->serial);
+	event->cgroup_row = slot ? READ_ONCE(slot->serial) : 0;
 	event->pid = p->tgid;
 	event->tid = p->pid;
 	event->ns_pid = innermost_nr(READ_ONCE(p->signal->pids[PIDTYPE_TGID]));
@@ -48,44 +92,41 @@ static void describe_task(struct lockstat_event *event, struct task_struct *p,
 	}
 }
 
-static void describe_futex(struct lockstat_event *event,
-			   const struct lockstat_thread *t,
-			   struct task_struct *p)
+/* @regs are @p's, or a copy of them. */
+static void describe_call(struct lockstat_event *event, u8 futex, struct task_struct *p,
+			  struct pt_regs *regs)
 {
-	const struct lockstat_word word = lockstat_futex_word(p);
-	struct lockstat_convoy convoy;
+	struct lockstat_word word;
 
+	if (!futex) {
+		event->type = p->in_iowait ? LOCKSTAT_EVENT_IO : LOCKSTAT_EVENT_SLEEP;
+		return;
+	}
+
+	word = lockstat_futex_word(p, regs);
+	event->type = futex == LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_EVENT_LOCK : LOCKSTAT_EVENT_PARK;
 	event->address = word.address;
 	if (word.shared)
 		event->flags |= LOCKSTAT_EVENT_SHARED;
-	if (t->handoff)
-		event->flags |= LOCKSTAT_EVENT_HANDOFF;
-
-	if (t->futex != LOCKSTAT_FUTEX_LOCK) {
-		event->type = LOCKSTAT_EVENT_PARK;
-		return;
-	}
-	event->type = LOCKSTAT_EVENT_LOCK;
-	convoy = lockstat_convoy_measure(t);
-	event->convoy_throttled_ns = convoy.throttled;
-	event->convoy_preempted_ns = convoy.preempted;
 }
 
 static void describe_sleep(struct lockstat_event *event,
 			   const struct lockstat_thread *t,
 			   struct task_struct *p)
 {
-	if (t->futex)
-		describe_futex(event, t, p);
-	else if (p->in_iowait)
-		event->type = LOCKSTAT_EVENT_IO;
-	else
-		event->type = LOCKSTAT_EVENT_SLEEP;
-
+	describe_call(event, t->futex, p, task_pt_regs(p));
+	if (t->futex && t->handoff)
+		event->flags |= LOCKSTAT_EVENT_HANDOFF;
 	if (!t->out_at)
 		event->flags |= LOCKSTAT_EVENT_NO_START;
 
-	if (t->waker.stamp == (u32)t->woken_at) {
+	if (t->futex == LOCKSTAT_FUTEX_LOCK) {
+		const struct lockstat_convoy convoy = lockstat_convoy_measure(t);
+
+		event->convoy_throttled_ns = convoy.throttled;
+		event->convoy_preempted_ns = convoy.preempted;
+	}
+	if (waker_is_known(t)) {
 		event->waker_pid = t->waker.pid;
 		event->waker_tid = t->waker.tid;
 	}
@@ -110,30 +151,47 @@ static void describe_runnable(struct lockstat_event *event,
 		event->culprit_row = culprit;
 }
 
+/* Apart, since the kernel zeroes a function's variables on entry, used or not. */
+static noinline void tell_wait(const struct lockstat_audience *audience,
+			       const struct lockstat_thread *t, struct task_struct *p,
+			       const struct lockstat_slot *slot, u64 now)
+{
+	const u64 runnable_at = lockstat_thread_runnable_at(t);
+	struct lockstat_event event = {
+		.type = LOCKSTAT_EVENT_PREEMPT,
+		.start_ns = t->out_at ?: runnable_at,
+		.runnable_ns = runnable_at,
+		.end_ns = now,
+	};
+
+	describe_task(&event, p, slot);
+	describe_runnable(&event, t, p);
+	if (t->state == LOCKSTAT_SLEEPING)
+		describe_sleep(&event, t, p);
+	lockstat_trace_wait(p, &event, audience->chosen_by);
+	lockstat_audience_tell(audience, &event);
+}
+
 /* @p is being switched in, and its wait is about to be booked. */
 void lockstat_report_wait(const struct lockstat_thread *t,
 			  struct task_struct *p,
 			  const struct lockstat_slot *slot, u64 now)
 {
 	const u64 runnable_at = lockstat_thread_runnable_at(t);
-	const u64 start = t->out_at ?: runnable_at;
-	struct lockstat_audience audience;
-	struct lockstat_event event;
-
-	if (!lockstat_audience_find(&audience, p, now - start))
-		return;
-
-	event = (struct lockstat_event){
-		.type = LOCKSTAT_EVENT_PREEMPT,
-		.start_ns = start,
-		.runnable_ns = runnable_at,
-		.end_ns = now,
+	const bool handoff = t->state == LOCKSTAT_SLEEPING && t->futex == LOCKSTAT_FUTEX_LOCK;
+	const struct lockstat_ticket runnable = {
+		.ns = now - runnable_at,
+		.now = now,
+		.site = site_of(p),
+		.kind = handoff ? LOCKSTAT_KIND_HANDOFF : LOCKSTAT_KIND_QUEUE,
+		.nr_stacks = 1,
 	};
-	describe_task(&event, p, slot);
-	describe_runnable(&event, t, p);
-	if (t->state == LOCKSTAT_SLEEPING)
-		describe_sleep(&event, t, p);
-	lockstat_audience_tell(&audience, &event);
+	struct lockstat_audience audience = {};
+
+	if (lockstat_audience_find(&audience, p, now - (t->out_at ?: runnable_at), &runnable,
+				   waker_is_known(t) ? &t->waker.draws : NULL) ||
+	    lockstat_trace_is_on())
+		tell_wait(&audience, t, p, slot, now);
 }
 
 static void describe_stack(struct lockstat_event *event)
@@ -149,18 +207,11 @@ static void describe_stack(struct lockstat_event *event)
 			event->frames[nr++] = frames[i];
 }
 
-/* The current task has just got its kernel lock. */
-void lockstat_report_contention(const struct lockstat_contention *wait,
-				const struct lockstat_slot *slot, bool spun,
-				u64 now)
+static noinline void tell_contention(const struct lockstat_audience *audience,
+				     const struct lockstat_contention *wait,
+				     const struct lockstat_slot *slot, bool spun, u64 now)
 {
-	struct lockstat_audience audience;
-	struct lockstat_event event;
-
-	if (!lockstat_audience_find(&audience, current, now - wait->began_at))
-		return;
-
-	event = (struct lockstat_event){
+	struct lockstat_event event = {
 		.type = spun ? LOCKSTAT_EVENT_KERNEL_SPIN :
 			       LOCKSTAT_EVENT_KERNEL_SLEEP,
 		.start_ns = wait->began_at,
@@ -168,7 +219,70 @@ void lockstat_report_contention(const struct lockstat_contention *wait,
 		.end_ns = now,
 		.address = (unsigned long)wait->lock,
 	};
+
 	describe_task(&event, current, slot);
-	describe_stack(&event);
-	lockstat_audience_tell(&audience, &event);
+	if (audience->members)
+		describe_stack(&event);
+	lockstat_trace_contention(&event, audience->chosen_by);
+	lockstat_audience_tell(audience, &event);
+}
+
+/* The current task has just got its kernel lock. */
+void lockstat_report_contention(const struct lockstat_contention *wait,
+				const struct lockstat_slot *slot, bool spun,
+				u64 now)
+{
+	const struct lockstat_ticket whole = {
+		.ns = now - wait->began_at,
+		.now = now,
+		.site = (unsigned long)wait->lock,
+		.kind = LOCKSTAT_KIND_KERNEL,
+		.nr_stacks = 1,
+	};
+	struct lockstat_audience audience = {};
+
+	if (lockstat_audience_find(&audience, current, whole.ns, &whole, NULL) ||
+	    lockstat_trace_is_on())
+		tell_contention(&audience, wait, slot, spun, now);
+}
+
+/*
+ * Describes the wait that @p is in, and copies its user registers to @regs.
+ * Needs preemption off. Returns false if it is in none.
+ *
+ * Nothing stops @p from running meanwhile, or from exiting and giving up the stack
+ * that holds its registers. So the copy may fault, and is used only if the same
+ * wait is still under way after it.
+ */
+bool lockstat_describe_waiter(struct lockstat_event *event, struct pt_regs *regs,
+			      struct task_struct *p)
+{
+	const bool user = !(p->flags & (PF_KTHREAD | PF_IO_WORKER));
+	struct lockstat_pause pause, after;
+	u64 now = ktime_get_ns();
+
+	if (!lockstat_census_inspect(p, now, &pause) || (!user && !pause.runnable_at))
+		return false;
+	if (!user)
+		memset(regs, 0, sizeof(*regs));
+	else if (copy_from_kernel_nofault(regs, task_pt_regs(p), sizeof(*regs)))
+		return false;
+	/* The copy comes before the second look. */
+	smp_rmb();
+	if (!lockstat_census_inspect(p, now, &after) || after.began_at != pause.began_at)
+		return false;
+
+	now = max3(ktime_get_ns(), pause.began_at, pause.runnable_at);
+	*event = (struct lockstat_event){
+		.type = LOCKSTAT_EVENT_PREEMPT,
+		.flags = LOCKSTAT_EVENT_UNFINISHED | (pause.seen ? 0 : LOCKSTAT_EVENT_NO_START),
+		.start_ns = pause.began_at,
+		.runnable_ns = max(pause.runnable_at ?: now, pause.began_at),
+		.end_ns = now,
+		.chance = LOCKSTAT_CERTAIN,
+	};
+	describe_task(event, p, lockstat_slot_lookup(lockstat_task_cgroup(p)));
+	if (pause.slept)
+		describe_call(event, pause.futex, p, regs);
+	return true;
 }

@@ -148,9 +148,9 @@ enum lockstat_futex lockstat_futex_classify(struct task_struct *p,
 }
 
 /* The word that @p, which is in a futex wait, waits on. */
-struct lockstat_word lockstat_futex_word(struct task_struct *p)
+struct lockstat_word lockstat_futex_word(struct task_struct *p, struct pt_regs *regs)
 {
-	const enum lockstat_call call = lockstat_task_call(p);
+	const enum lockstat_call call = lockstat_regs_call(p, regs);
 	unsigned long flags;
 
 	/* Its words are in an array in user memory. */
@@ -158,10 +158,10 @@ struct lockstat_word lockstat_futex_word(struct task_struct *p)
 		return (struct lockstat_word){};
 
 	/* futex_wait() has the same flag in another argument. */
-	flags = call == LOCKSTAT_CALL_WAIT ? lockstat_task_arg(p, 3) :
-					     lockstat_task_arg(p, 1);
+	flags = call == LOCKSTAT_CALL_WAIT ? lockstat_regs_arg(p, regs, 3) :
+					     lockstat_regs_arg(p, regs, 1);
 	return (struct lockstat_word){
-		.address = lockstat_task_arg(p, 0),
+		.address = lockstat_regs_arg(p, regs, 0),
 		.shared = !(flags & FUTEX_PRIVATE_FLAG),
 	};
 }

@@ -25,7 +25,7 @@ struct lockstat_word {
 	bool shared;
 };
 
-struct lockstat_word lockstat_futex_word(struct task_struct *p);
+struct lockstat_word lockstat_futex_word(struct task_struct *p, struct pt_regs *regs);
 enum lockstat_futex lockstat_futex_classify(struct task_struct *p,
 					    enum lockstat_call call,
 					    struct lockstat_lesson *lesson);

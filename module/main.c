@@ -22,6 +22,7 @@
 #include "tally.h"
 #include "threads.h"
 #include "throttle_probe.h"
+#include "trace.h"
 #include "waits.h"
 
 /*
@@ -44,6 +45,7 @@ static const struct stage {
 	{ "cgroup tracking", lockstat_cgroups_init, lockstat_cgroups_exit },
 	{ "the quota clocks", lockstat_clocks_init, lockstat_clocks_exit },
 	{ "the quota probe", lockstat_throttle_init, lockstat_throttle_exit },
+	{ "the trace events", lockstat_trace_init, lockstat_trace_exit },
 	{ "the scheduler probes", lockstat_waits_init, lockstat_waits_exit },
 	{ "the kernel lock probes", lockstat_kernel_locks_init,
 	  lockstat_kernel_locks_exit },

@@ -9,9 +9,13 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-int lockstat_ring_init(struct lockstat_ring *ring, u32 bytes, unsigned int cpu)
+#define PLAIN_EVENT_BYTES offsetof(struct lockstat_event, chance)
+
+int lockstat_ring_init(struct lockstat_ring *ring, u32 bytes, bool with_chances,
+		       unsigned int cpu)
 {
-	ring->capacity = bytes / sizeof(*ring->events);
+	ring->event_bytes = with_chances ? sizeof(struct lockstat_event) : PLAIN_EVENT_BYTES;
+	ring->capacity = bytes / ring->event_bytes;
 	ring->events = kvmalloc_node(bytes, GFP_KERNEL_ACCOUNT | __GFP_NOWARN,
 				     cpu_to_node(cpu));
 	return ring->events ? 0 : -ENOMEM;
@@ -38,8 +42,13 @@ bool lockstat_ring_write(struct lockstat_ring *ring,
 		return false;
 	}
 
-	place = &ring->events[ring->head % ring->capacity];
-	*place = *event;
+	/* Copies of a constant size are inlined. */
+	place = ring->events + ring->head % ring->capacity * ring->event_bytes;
+	if (ring->event_bytes == PLAIN_EVENT_BYTES)
+		memcpy(place, event, PLAIN_EVENT_BYTES);
+	else
+		*place = *event;
+	place->size = ring->event_bytes;
 	place->lost = min_t(u64, ring->lost - ring->lost_reported, U32_MAX);
 	ring->lost_reported = ring->lost;
 
@@ -64,12 +73,13 @@ ssize_t lockstat_ring_read(struct lockstat_ring *ring, char __user *buf,
 	const u64 used = smp_load_acquire(&ring->head) - ring->tail;
 	const u32 first = ring->tail % ring->capacity;
 	const size_t nr = min3((size_t)used, (size_t)(ring->capacity - first),
-			       size / sizeof(*ring->events));
+			       size / ring->event_bytes);
 
-	if (copy_to_user(buf, &ring->events[first], nr * sizeof(*ring->events)))
+	if (copy_to_user(buf, ring->events + (size_t)first * ring->event_bytes,
+			 nr * ring->event_bytes))
 		return -EFAULT;
 
 	/* Pairs with the writer's acquire. */
 	smp_store_release(&ring->tail, ring->tail + nr);
-	return nr * sizeof(*ring->events);
+	return nr * ring->event_bytes;
 }

@@ -9,6 +9,7 @@
 /**
  * struct lockstat_ring - One CPU's events for one stream
  * @events: The storage
+ * @event_bytes: How much of each event is kept
  * @capacity: How many fit
  * @head: How many have been written; the CPU's to change
  * @lost: How many found no room; likewise
@@ -16,7 +17,8 @@
  * @tail: How many have been read; the reader's to change
  */
 struct lockstat_ring {
-	struct lockstat_event *events;
+	void *events;
+	u32 event_bytes;
 	u32 capacity;
 	u64 head;
 	u64 lost;
@@ -24,7 +26,8 @@ struct lockstat_ring {
 	u64 tail ____cacheline_aligned;
 };
 
-int lockstat_ring_init(struct lockstat_ring *ring, u32 bytes, unsigned int cpu);
+int lockstat_ring_init(struct lockstat_ring *ring, u32 bytes, bool with_chances,
+		       unsigned int cpu);
 void lockstat_ring_destroy(struct lockstat_ring *ring);
 bool lockstat_ring_write(struct lockstat_ring *ring,
 			 const struct lockstat_event *event);

@@ -41,7 +41,7 @@ static int init_process(struct lockstat_scope *scope, pid_t nr,
 int lockstat_scope_init(struct lockstat_scope *scope,
 			const struct lockstat_stream_open *args)
 {
-	switch (args->flags) {
+	switch (args->flags & ~LOCKSTAT_STREAM_CHOSEN_ONLY) {
 	case 0:
 		return 0;
 	case LOCKSTAT_STREAM_CGROUP:
@@ -60,8 +60,8 @@ void lockstat_scope_destroy(struct lockstat_scope *scope)
 	put_pid(scope->process);
 }
 
-static bool in_subtree(const struct lockstat_scope *scope,
-		       const struct task_struct *p)
+static __always_inline bool in_subtree(const struct lockstat_scope *scope,
+				       const struct task_struct *p)
 {
 	const struct cgroup *cgrp = lockstat_task_cgroup(p);
 
@@ -69,7 +69,7 @@ static bool in_subtree(const struct lockstat_scope *scope,
 	       lockstat_ancestor_id(cgrp, scope->cgroup_level) == scope->cgroup_id;
 }
 
-static bool in_family(const struct lockstat_scope *scope, struct task_struct *p)
+static noinline bool in_family(const struct lockstat_scope *scope, struct task_struct *p)
 {
 	unsigned int left = scope->generations;
 
@@ -83,8 +83,8 @@ static bool in_family(const struct lockstat_scope *scope, struct task_struct *p)
 }
 
 /* Needs preemption off. */
-bool lockstat_scope_has(const struct lockstat_scope *scope,
-			struct task_struct *p)
+__always_inline bool lockstat_scope_has(const struct lockstat_scope *scope,
+					struct task_struct *p)
 {
 	if (scope->cgroup_id)
 		return in_subtree(scope, p);

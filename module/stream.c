@@ -9,96 +9,41 @@
 #include "stream.h"
 
 #include <linux/anon_inodes.h>
-#include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/poll.h>
-#include <linux/prandom.h>
-#include <linux/random.h>
 #include <linux/security.h>
 #include <linux/slab.h>
 
-#include "ring.h"
-#include "scope.h"
+#include "audience.h"
+#include "queries.h"
+#include "trace.h"
 
 #define WAKE_PERIOD (HZ / 25)
+/* A stream of the chosen few is meant to stay open, and its reader to sleep. */
+#define CHOSEN_WAKE_PERIOD (HZ / 4)
 
 #define OPEN_SIZE_V1 offsetofend(struct lockstat_stream_open, ring_bytes)
-#define STATS_SIZE_V1 offsetofend(struct lockstat_stream_stats, lost)
-
-struct stream_cpu {
-	struct rnd_state dice;
-	struct lockstat_ring ring;
-};
 
 struct lockstat_stream {
-	struct lockstat_scope scope;
-	u64 min_ns;
-	u32 sample_period;
+	struct lockstat_listener listener;
 	u32 ring_bytes;
-	struct stream_cpu __percpu *cpus;
 
 	wait_queue_head_t readers;
-	struct irq_work wake_now;
 	struct delayed_work wake_soon;
 
 	struct mutex read_lock; /* guards @last_cpu and the rings' tails */
 	unsigned int last_cpu;
 };
 
-DEFINE_STATIC_KEY_FALSE(lockstat_listening);
-
 static DEFINE_MUTEX(streams_lock);
-static struct lockstat_stream __rcu *streams[LOCKSTAT_MAX_STREAMS];
 static unsigned int nr_streams;
 static size_t streams_bytes;
-
-static bool wants(const struct lockstat_stream *stream, struct task_struct *p,
-		  u64 ns)
-{
-	if (ns < stream->min_ns || !lockstat_scope_has(&stream->scope, p))
-		return false;
-
-	/* Every Nth would miss one side of a ping-pong altogether. */
-	return stream->sample_period <= 1 ||
-	       !reciprocal_scale(prandom_u32_state(&this_cpu_ptr(stream->cpus)->dice),
-				 stream->sample_period);
-}
-
-/* Returns whether any stream wants to hear of @p's wait of @ns. */
-bool lockstat_audience_find(struct lockstat_audience *audience,
-			    struct task_struct *p, u64 ns)
-{
-	unsigned int i;
-
-	audience->nr = 0;
-	for (i = 0; i < LOCKSTAT_MAX_STREAMS; i++) {
-		struct lockstat_stream *stream =
-			rcu_dereference_sched(streams[i]);
-
-		if (stream && wants(stream, p, ns))
-			audience->streams[audience->nr++] = stream;
-	}
-	return audience->nr;
-}
-
-void lockstat_audience_tell(const struct lockstat_audience *audience,
-			    const struct lockstat_event *event)
-{
-	unsigned int i;
-
-	for (i = 0; i < audience->nr; i++) {
-		struct lockstat_stream *stream = audience->streams[i];
-
-		if (lockstat_ring_write(&this_cpu_ptr(stream->cpus)->ring, event))
-			irq_work_queue(&stream->wake_now);
-	}
-}
 
 static struct lockstat_ring *ring_of(const struct lockstat_stream *stream,
 				     unsigned int cpu)
 {
-	return &per_cpu_ptr(stream->cpus, cpu)->ring;
+	return &per_cpu_ptr(stream->listener.cpus, cpu)->ring;
 }
 
 static bool has_events(const struct lockstat_stream *stream)
@@ -114,7 +59,7 @@ static bool has_events(const struct lockstat_stream *stream)
 static void wake_now_fn(struct irq_work *work)
 {
 	struct lockstat_stream *stream =
-		container_of(work, struct lockstat_stream, wake_now);
+		container_of(work, struct lockstat_stream, listener.filling);
 
 	wake_up_interruptible(&stream->readers);
 }
@@ -122,7 +67,7 @@ static void wake_now_fn(struct irq_work *work)
 static void wake_soon(struct lockstat_stream *stream)
 {
 	queue_delayed_work(system_power_efficient_wq, &stream->wake_soon,
-			   WAKE_PERIOD);
+			   stream->listener.chosen_only ? CHOSEN_WAKE_PERIOD : WAKE_PERIOD);
 }
 
 static void wake_soon_fn(struct work_struct *work)
@@ -155,6 +100,8 @@ static ssize_t read_rings(struct lockstat_stream *stream, char __user *buf,
 				       buf + done, size - done);
 		if (n < 0)
 			return done ?: n;
+		if (n && stream->listener.stack_rate)
+			lockstat_trace_sync(stream->last_cpu);
 		done += n;
 		cond_resched();
 	}
@@ -194,46 +141,11 @@ static __poll_t stream_poll(struct file *file, poll_table *table)
 	return has_events(stream) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-/* Reads a struct that starts with its size. Returns that size. */
-static int copy_args(void *args, size_t size, size_t first_size,
-		     const void __user *uargs)
-{
-	u32 usize;
-
-	if (get_user(usize, (const u32 __user *)uargs))
-		return -EFAULT;
-	if (usize < first_size)
-		return -EINVAL;
-	if (usize > PAGE_SIZE)
-		return -E2BIG;
-	return copy_struct_from_user(args, size, uargs, usize) ?: usize;
-}
-
 static long stream_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	const struct lockstat_stream *stream = file->private_data;
-	void __user *uargs = (void __user *)arg;
-	struct lockstat_stream_stats stats;
-	unsigned int cpu;
-	int usize;
 
-	if (cmd != LOCKSTAT_STREAM_STATS)
-		return -ENOTTY;
-
-	usize = copy_args(&stats, sizeof(stats), STATS_SIZE_V1, uargs);
-	if (usize < 0)
-		return usize;
-	if (stats.reserved)
-		return -EINVAL;
-
-	stats = (struct lockstat_stream_stats){
-		.size = min_t(size_t, usize, sizeof(stats)),
-	};
-	for_each_possible_cpu(cpu) {
-		stats.events += READ_ONCE(ring_of(stream, cpu)->head);
-		stats.lost += READ_ONCE(ring_of(stream, cpu)->lost);
-	}
-	return copy_to_user(uargs, &stats, stats.size) ? -EFAULT : 0;
+	return lockstat_query(&stream->listener, cmd, (void __user *)arg);
 }
 
 static size_t bytes_for(u32 ring_bytes)
@@ -262,16 +174,14 @@ static int alloc_rings(struct lockstat_stream *stream, u32 bytes)
 		return -ENOMEM;
 
 	stream->ring_bytes = bytes;
-	stream->cpus = alloc_percpu(struct stream_cpu);
-	if (!stream->cpus)
+	stream->listener.cpus = alloc_percpu(struct lockstat_listener_cpu);
+	if (!stream->listener.cpus)
 		return -ENOMEM;
 
-	for_each_possible_cpu(cpu) {
-		prandom_seed_state(&per_cpu_ptr(stream->cpus, cpu)->dice,
-				   get_random_u64());
-		if (lockstat_ring_init(ring_of(stream, cpu), bytes, cpu))
+	for_each_possible_cpu(cpu)
+		if (lockstat_ring_init(ring_of(stream, cpu), bytes, stream->listener.stack_rate,
+				       cpu))
 			return -ENOMEM;
-	}
 	return 0;
 }
 
@@ -279,40 +189,27 @@ static void stream_destroy(struct lockstat_stream *stream)
 {
 	unsigned int cpu;
 
-	if (stream->cpus) {
+	if (stream->listener.cpus) {
 		for_each_possible_cpu(cpu)
 			lockstat_ring_destroy(ring_of(stream, cpu));
-		free_percpu(stream->cpus);
+		free_percpu(stream->listener.cpus);
 	}
-	lockstat_scope_destroy(&stream->scope);
+	lockstat_scope_destroy(&stream->listener.scope);
 	kfree(stream);
-}
-
-static struct lockstat_stream __rcu **place_of(const struct lockstat_stream *stream)
-{
-	unsigned int i;
-
-	for (i = 0; i < LOCKSTAT_MAX_STREAMS; i++)
-		if (rcu_access_pointer(streams[i]) == stream)
-			return &streams[i];
-	return NULL;
 }
 
 /* The lock is held across the allocation, so that refused opens cost none. */
 static int stream_start(struct lockstat_stream *stream, u32 ring_bytes)
 {
-	struct lockstat_stream __rcu **place;
 	int err;
 
 	mutex_lock(&streams_lock);
-	place = place_of(NULL);
-	err = place ? alloc_rings(stream, ring_bytes) : -EBUSY;
+	err = lockstat_audience_is_full() ? -EBUSY : alloc_rings(stream, ring_bytes);
 	if (!err) {
 		WRITE_ONCE(nr_streams, nr_streams + 1);
 		WRITE_ONCE(streams_bytes,
 			   streams_bytes + bytes_for(stream->ring_bytes));
-		static_branch_inc(&lockstat_listening);
-		rcu_assign_pointer(*place, stream);
+		lockstat_audience_join(&stream->listener);
 		wake_soon(stream);
 	}
 	mutex_unlock(&streams_lock);
@@ -322,15 +219,14 @@ static int stream_start(struct lockstat_stream *stream, u32 ring_bytes)
 static void stream_stop(struct lockstat_stream *stream)
 {
 	mutex_lock(&streams_lock);
-	RCU_INIT_POINTER(*place_of(stream), NULL);
-	static_branch_dec(&lockstat_listening);
+	lockstat_audience_leave(&stream->listener);
 	WRITE_ONCE(nr_streams, nr_streams - 1);
 	WRITE_ONCE(streams_bytes, streams_bytes - bytes_for(stream->ring_bytes));
 	mutex_unlock(&streams_lock);
 
 	/* First the probes, then what they may have queued. */
 	synchronize_rcu();
-	irq_work_sync(&stream->wake_now);
+	irq_work_sync(&stream->listener.filling);
 	cancel_delayed_work_sync(&stream->wake_soon);
 }
 
@@ -350,6 +246,16 @@ static const struct file_operations stream_fops = {
 	.release = stream_release,
 };
 
+static bool stack_args_are_valid(const struct lockstat_stream_open *args)
+{
+	if (args->reserved)
+		return false;
+	if (!args->stack_rate)
+		return !(args->flags & LOCKSTAT_STREAM_CHOSEN_ONLY);
+	return args->stack_rate <= LOCKSTAT_MAX_STACK_RATE ||
+	       args->stack_rate == LOCKSTAT_ALL_STACKS;
+}
+
 /* Returns the new stream's descriptor. */
 long lockstat_stream_open(const struct lockstat_stream_open __user *uargs)
 {
@@ -361,22 +267,26 @@ long lockstat_stream_open(const struct lockstat_stream_open __user *uargs)
 	if (!capable(CAP_SYS_ADMIN) || security_locked_down(LOCKDOWN_PERF))
 		return -EPERM;
 
-	ret = copy_args(&args, sizeof(args), OPEN_SIZE_V1, uargs);
+	ret = lockstat_copy_args(&args, sizeof(args), OPEN_SIZE_V1, uargs);
 	if (ret < 0)
 		return ret;
+	if (!stack_args_are_valid(&args))
+		return -EINVAL;
 
 	stream = kzalloc(sizeof(*stream), GFP_KERNEL_ACCOUNT);
 	if (!stream)
 		return -ENOMEM;
 
-	stream->min_ns = args.min_ns;
-	stream->sample_period = args.sample_period;
+	stream->listener.min_ns = args.min_ns;
+	stream->listener.sample_period = args.sample_period;
+	stream->listener.stack_rate = args.stack_rate;
+	stream->listener.chosen_only = args.flags & LOCKSTAT_STREAM_CHOSEN_ONLY;
 	mutex_init(&stream->read_lock);
 	init_waitqueue_head(&stream->readers);
-	init_irq_work(&stream->wake_now, wake_now_fn);
+	init_irq_work(&stream->listener.filling, wake_now_fn);
 	INIT_DELAYED_WORK(&stream->wake_soon, wake_soon_fn);
 
-	ret = lockstat_scope_init(&stream->scope, &args) ?:
+	ret = lockstat_scope_init(&stream->listener.scope, &args) ?:
 	      stream_start(stream, args.ring_bytes);
 	if (ret)
 		goto out_destroy;

@@ -44,11 +44,11 @@ static __always_inline u32 lockstat_syscall_nr(const struct pt_regs *regs)
 #endif
 }
 
-/* @p is current or asleep. A table would cost a cache line. */
+/* @regs are @p's. A table would cost a cache line. */
 static __always_inline enum lockstat_call
-lockstat_task_call(struct task_struct *p)
+lockstat_regs_call(struct task_struct *p, const struct pt_regs *regs)
 {
-	const u32 nr = lockstat_syscall_nr(task_pt_regs(p));
+	const u32 nr = lockstat_syscall_nr(regs);
 
 	if (likely(syscall_get_arch(p) & __AUDIT_ARCH_64BIT)) {
 		if (nr == __NR_futex)
@@ -74,13 +74,25 @@ lockstat_task_call(struct task_struct *p)
 }
 
 /* Inlined, this loads the one register. */
-static __always_inline unsigned long lockstat_task_arg(struct task_struct *p,
-						       unsigned int n)
+static __always_inline unsigned long
+lockstat_regs_arg(struct task_struct *p, struct pt_regs *regs, unsigned int n)
 {
 	unsigned long args[6];
 
-	syscall_get_arguments(p, task_pt_regs(p), args);
+	syscall_get_arguments(p, regs, args);
 	return args[n];
+}
+
+/* For these, @p's stack must stay in place: it is current, or cannot run. */
+static __always_inline enum lockstat_call lockstat_task_call(struct task_struct *p)
+{
+	return lockstat_regs_call(p, task_pt_regs(p));
+}
+
+static __always_inline unsigned long lockstat_task_arg(struct task_struct *p,
+						       unsigned int n)
+{
+	return lockstat_regs_arg(p, task_pt_regs(p), n);
 }
 
 #endif /* _LOCKSTAT_SYSCALL_H */

@@ -246,9 +246,10 @@ size_t lockstat_threads_bytes(void)
 	       (size_t)READ_ONCE(nr_batches) * BATCH_SIZE;
 }
 
-static void count_task(struct task_struct *p, void *nr)
+static bool count_task(struct task_struct *p, void *nr)
 {
 	++*(unsigned int *)nr;
+	return false;
 }
 
 int lockstat_threads_init(void)
@@ -281,7 +282,7 @@ int lockstat_threads_init(void)
 		INIT_HLIST_NULLS_HEAD(&lockstat_thread_chains[i], i);
 
 	/* Those that sleep now may all be woken at once. */
-	lockstat_tasks_visit(count_task, &nr_tasks);
+	lockstat_tasks_visit(1, count_task, &nr_tasks);
 	if (grow_table(SPARE_ENTRIES + nr_tasks * 5 / 4 / nr_stripes)) {
 		lockstat_threads_exit();
 		return -ENOMEM;

@@ -6,6 +6,7 @@
 #include <linux/rculist_nulls.h>
 #include <linux/sched.h>
 
+#include "audience.h"
 #include "convoy.h"
 #include "futex.h"
 #include "kernel_locks.h"
@@ -21,11 +22,12 @@ enum lockstat_state {
 	LOCKSTAT_SLEEPING, /* until it runs again, so perhaps woken already */
 };
 
-/* Noted only while a stream is open; @stamp says which wakeup it was for. */
+/* Noted only while anyone listens; @stamp says which wakeup it was for. */
 struct lockstat_waker {
 	u32 pid;
 	u32 tid;
 	u32 stamp;
+	struct lockstat_draws draws;
 };
 
 /**

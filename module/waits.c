@@ -61,20 +61,20 @@ static struct lockstat_thread *adopt_wakee(struct task_struct *p)
 	return lockstat_thread_get(p, LOCKSTAT_SLEEPING);
 }
 
-static noinline void note_wakeup(struct lockstat_thread *t, const struct task_struct *p)
+static noinline void note_wakeup(struct lockstat_thread *t, struct task_struct *p)
 {
 	const u64 now = lockstat_now();
 
 	WRITE_ONCE(t->woken_at, now);
 	if (lockstat_anyone_listens())
-		lockstat_note_waker(t, now);
+		lockstat_note_waker(t, p, now);
 	if (unlikely(lockstat_throttle_may_hold(&t->unlimited, p)) &&
 	    READ_ONCE(t->state) == LOCKSTAT_SLEEPING)
 		lockstat_legs_begin(t, p, task_cpu(p), now);
 }
 
 static noinline void pass_stalls_and_note_wakeup(struct lockstat_thread *t,
-						 const struct task_struct *p)
+						 struct task_struct *p)
 {
 	struct lockstat_thread *waker = __this_cpu_read(lockstat_cpu.running);
 

@@ -71,8 +71,9 @@ enum lockstat_stream_flags {
  * read() gives whole events, in order of their end for each CPU but not across
  * CPUs. It fails with EINVAL if the buffer is smaller than
  * LOCKSTAT_MAX_EVENT_BYTES, and with EAGAIN if there is none and O_NONBLOCK is
- * set. A blocked read() or poll() wakes about 50 ms after an event at most, or
- * as soon as a ring is half full. A full ring loses the new event.
+ * set. A blocked read() or poll() wakes about 50 ms after an event at most (300 ms
+ * with LOCKSTAT_STREAM_CHOSEN_ONLY), or as soon as a ring is half full. A full
+ * ring loses the new event.
  */
 struct lockstat_stream_open {
 	__u32 size;

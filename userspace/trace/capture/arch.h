@@ -3,6 +3,7 @@
 #ifndef LOCKSTAT_TRACE_CAPTURE_ARCH_H
 #define LOCKSTAT_TRACE_CAPTURE_ARCH_H
 
+#include <linux/types.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -47,6 +48,32 @@ static inline const struct abi *abi_of(bool is_64_bit)
 	return is_64_bit ? &abi64 : NULL;
 #else
 	return NULL;
+#endif
+}
+
+/* Puts registers from ptrace's order into a sample's. Returns the stack pointer. */
+static inline uint64_t regs_from_ptrace(uint64_t regs[NR_REGS], bool *is_64_bit,
+					const __u64 *saved)
+{
+#if defined(__x86_64__)
+	static const uint8_t saved_at[NR_REGS] = { 10, 5,  11, 12, 13, 14,
+						   4,  19, 16, 9,  8,  7,
+						   6,  3,  2,  1,  0 };
+	const unsigned int cs = 17, cs_32_bit = 0x23, sp = 19;
+
+	for (size_t i = 0; i < NR_REGS; i++)
+		regs[i] = saved[saved_at[i]];
+	*is_64_bit = (uint16_t)saved[cs] != cs_32_bit;
+	return saved[sp];
+#elif defined(__aarch64__)
+	const unsigned int pstate = 33, mode_32_bit = 0x10, sp = 31;
+
+	for (size_t i = 0; i < NR_REGS; i++)
+		regs[i] = saved[i];
+	*is_64_bit = !(saved[pstate] & mode_32_bit);
+	return saved[sp];
+#else
+	return 0;
 #endif
 }
 

@@ -104,7 +104,7 @@ bool cursor_start(struct cursor *cursor, const struct sample *sample)
 {
 	const struct abi *abi = abi_of(sample->is_64_bit);
 
-	if (!abi)
+	if (!abi || !sample->has_regs)
 		return false;
 	cursor->abi = abi;
 	cursor->sample = sample;

@@ -6,31 +6,29 @@
 #include "trace/capture/collector.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "common/units.h"
 #include "trace/capture/host_clock.h"
+#include "trace/capture/waiters.h"
 
-#define ROUND_MS 50
-/* Past this the collector waits, and the kernel counts what is lost. */
-#define QUEUE_MAX_BYTES (256 << 20)
-#define READ_BYTES (1 << 20)
+#define WAITERS_PER_BATCH 128
 
 struct collector {
-	int stream;
-	struct perf *perf;
-	uint64_t deadline_ns, sequence;
+	struct feed *feed;
+	struct collector_options options;
+	int epoll;
+	uint64_t sequence;
 	atomic_bool stopping;
 	pthread_t thread;
 	/* Read, but later than the last batch. */
-	struct items pending;
-	char buffer[READ_BYTES];
+	struct events events;
+	struct items items;
 
 	/* Guards what follows. */
 	pthread_mutex_t lock;
@@ -39,82 +37,62 @@ struct collector {
 	size_t queued_bytes;
 };
 
-static void add_events(struct items *items, const char *data, size_t size)
-{
-	for (uint32_t step; size >= sizeof(step); data += step, size -= step) {
-		struct item *item;
-
-		memcpy(&step, data, sizeof(step));
-		if (step < sizeof(step) || step > size)
-			return;
-		item = items_add(items, ITEM_EVENT, 0);
-		memcpy(&item->event, data, min_u64(step, sizeof(item->event)));
-		item->time_ns = item->event.end_ns;
-	}
-}
-
-/* A read that leaves room in the buffer has been round every CPU. */
-static int drain_stream(struct collector *collector)
-{
-	ssize_t size;
-
-	do {
-		size = read(collector->stream, collector->buffer, READ_BYTES);
-		if (size < 0)
-			return errno == EAGAIN ? 0 : errno;
-		add_events(&collector->pending, collector->buffer, size);
-	} while (size > READ_BYTES - LOCKSTAT_MAX_EVENT_BYTES &&
-		 collector->pending.bytes < QUEUE_MAX_BYTES);
-	return 0;
-}
-
 static int compare_items(const void *a, const void *b)
 {
 	const struct item *x = *(struct item *const *)a;
 	const struct item *y = *(struct item *const *)b;
 
-	return compare_u64(x->time_ns, y->time_ns)			 ?:
-		       (x->kind == ITEM_EVENT) - (y->kind == ITEM_EVENT) ?:
+	return compare_u64(x->time_ns, y->time_ns) ?:
 		       compare_u64(x->sequence, y->sequence);
 }
 
+static void split_items(struct collector *collector, struct items *due,
+			uint64_t until_ns)
+{
+	size_t nr_due;
+
+	*due = collector->items;
+	collector->items = (struct items){ 0 };
+	if (!due->nr)
+		return;
+	for (size_t i = 0; i < due->nr; i++)
+		if (!due->list[i]->sequence)
+			due->list[i]->sequence = ++collector->sequence;
+	qsort(due->list, due->nr, sizeof(void *), compare_items);
+
+	for (nr_due = due->nr; nr_due; nr_due--)
+		if (due->list[nr_due - 1]->time_ns <= until_ns)
+			break;
+	for (size_t i = nr_due; i < due->nr; i++)
+		items_append(&collector->items, due->list[i]);
+	due->nr = nr_due;
+}
+
 /*
- * Whatever led to an item from before the round began was in a ring by then.
- * A later item may have causes that the round missed, so it waits for the next.
+ * Whatever led to an event from before the round began was in a ring by then,
+ * and its stacks are once it has been read. A later event may have causes that
+ * the round missed, so it waits for the next.
  */
 static struct batch *collect(struct collector *collector, uint64_t until_ns)
 {
-	struct lockstat_stream_stats stats = { .size = sizeof(stats) };
 	struct batch *batch = xcalloc(1, sizeof(*batch));
-	struct items *pending = &collector->pending, *items = &batch->items;
-	const size_t old = pending->nr;
-	size_t nr_due;
 
 	batch->until_ns = until_ns;
-	batch->error = drain_stream(collector);
-	perf_drain(collector->perf, pending);
-	if (ioctl(collector->stream, LOCKSTAT_STREAM_STATS, &stats))
-		batch->error = errno;
-	batch->lost_waits = stats.lost;
-	if (!pending->nr)
-		return batch;
+	batch->error = events_read(&collector->events, collector->feed->stream,
+				   collector->options.max_queued_bytes);
+	perf_drain(&collector->feed->perf, &collector->items);
+	batch->lost_waits = feed_lost_waits(collector->feed);
 
-	for (size_t i = old; i < pending->nr; i++)
-		pending->list[i]->sequence = collector->sequence++;
-	qsort(pending->list, pending->nr, sizeof(void *), compare_items);
-	*items = *pending;
-	*pending = (struct items){ 0 };
-
-	for (nr_due = items->nr; nr_due; nr_due--)
-		if (items->list[nr_due - 1]->time_ns <= until_ns)
-			break;
-	for (size_t i = nr_due; i < items->nr; i++) {
-		pending->list =
-			grow(pending->list, pending->nr, sizeof(void *));
-		pending->list[pending->nr++] = items->list[i];
-	}
-	items->nr = nr_due;
+	batch->events = collector->events;
+	collector->events = (struct events){ 0 };
+	events_split(&batch->events, until_ns, &collector->events);
+	split_items(collector, &batch->items, until_ns);
 	return batch;
+}
+
+static size_t bytes_of(const struct batch *batch)
+{
+	return batch->events.bytes + batch->items.bytes;
 }
 
 static void hand_on(struct collector *collector, struct batch *batch)
@@ -122,9 +100,9 @@ static void hand_on(struct collector *collector, struct batch *batch)
 	pthread_mutex_lock(&collector->lock);
 	*collector->last = batch;
 	collector->last = &batch->next;
-	collector->queued_bytes += batch->items.bytes;
+	collector->queued_bytes += bytes_of(batch);
 	pthread_cond_broadcast(&collector->changed);
-	while (collector->queued_bytes > QUEUE_MAX_BYTES)
+	while (collector->queued_bytes > collector->options.max_queued_bytes)
 		pthread_cond_wait(&collector->changed, &collector->lock);
 	pthread_mutex_unlock(&collector->lock);
 }
@@ -136,49 +114,98 @@ static void items_free(struct items *items)
 	free(items->list);
 }
 
-static void *run(void *argument)
+static void await_round(const struct collector *collector)
 {
-	struct collector *collector = argument;
-	const size_t nr_fds = collector->perf->nr_rings + 1;
-	struct pollfd *fds = xcalloc(nr_fds, sizeof(*fds));
-	bool last = false;
+	const uint64_t left_ns = sub_saturating(collector->options.deadline_ns,
+						host_monotonic_ns());
+	const uint64_t ns = min_u64(left_ns, collector->options.round_ns);
+	struct epoll_event ready[64];
 
-	for (size_t i = 0; i < nr_fds; i++) {
-		fds[i].fd = i ? collector->perf->rings[i - 1].fd :
-				collector->stream;
-		fds[i].events = POLLIN;
-	}
-	while (!last) {
+	epoll_wait(collector->epoll, ready, ARRAY_SIZE(ready),
+		   (int)((ns + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC));
+}
+
+/* Returns whether the last batch has been handed on. */
+static bool collect_until_end(struct collector *collector)
+{
+	const struct collector_options *options = &collector->options;
+	bool ends = false, last = false;
+
+	while (!ends) {
 		struct batch *batch;
 		uint64_t now;
 
-		/* A busy stream is always readable: let a batch build up. */
-		sleep_until(monotonic_ns() + NSEC_PER_MSEC);
-		poll(fds, nr_fds, ROUND_MS);
-		last = collector->stopping;
-		now = min_u64(host_monotonic_ns(), collector->deadline_ns);
+		await_round(collector);
+		ends = collector->stopping;
+		now = min_u64(host_monotonic_ns(), options->deadline_ns);
 		batch = collect(collector, now);
-		last |= batch->error || now == collector->deadline_ns;
+		ends |= batch->error || now == options->deadline_ns;
+		last = ends && (batch->error || !options->with_waiters);
+		batch->ends = ends;
 		batch->last = last;
 		hand_on(collector, batch);
 	}
-	close(collector->stream);
-	perf_close(collector->perf);
-	items_free(&collector->pending);
-	free(fds);
+	return last;
+}
+
+/* A wait that ends before its thread's turn comes is in the stream. */
+static void collect_waiters(struct collector *collector)
+{
+	const struct feed *feed = collector->feed;
+	uint32_t tid = 0;
+
+	for (bool more = true; more;) {
+		struct batch *batch;
+
+		for (int i = 0; more && i < WAITERS_PER_BATCH; i++)
+			more = waiters_next(feed->stream, &tid,
+					    feed->stack_bytes,
+					    &collector->events,
+					    &collector->items);
+		batch = collect(collector,
+				more ? host_monotonic_ns() : UINT64_MAX);
+		batch->last = !more;
+		hand_on(collector, batch);
+	}
+}
+
+static void *run(void *argument)
+{
+	struct collector *collector = argument;
+
+	if (!collect_until_end(collector))
+		collect_waiters(collector);
+	close(collector->epoll);
+	events_free(&collector->events);
+	items_free(&collector->items);
 	return NULL;
 }
 
-struct collector *collector_start(int stream, struct perf *perf,
-				  uint64_t deadline_ns)
+/* A busy ring is always readable. Its edges are when the kernel says to read. */
+static void watch(const struct collector *collector, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+
+	if (epoll_ctl(collector->epoll, EPOLL_CTL_ADD, fd, &event))
+		die("cannot watch the kernel's buffers: %s; raise 'ulimit -n'",
+		    strerror(errno));
+}
+
+struct collector *collector_start(struct feed *feed,
+				  const struct collector_options *options)
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
 	int err;
 
-	fcntl(stream, F_SETFL, O_NONBLOCK);
-	collector->stream = stream;
-	collector->perf = perf;
-	collector->deadline_ns = deadline_ns;
+	/* Or each batch's memory would go back to the kernel, to be zeroed anew. */
+	mallopt(M_TRIM_THRESHOLD, (int)(options->max_queued_bytes / 8));
+
+	collector->feed = feed;
+	collector->options = *options;
+	collector->epoll = epoll_create1(EPOLL_CLOEXEC);
+	watch(collector, feed->stream);
+	for (size_t i = 0; i < feed->perf.nr_rings; i++)
+		watch(collector, feed->perf.rings[i].fd);
 	collector->last = &collector->first;
 	pthread_mutex_init(&collector->lock, NULL);
 	pthread_cond_init(&collector->changed, NULL);
@@ -205,7 +232,7 @@ struct batch *collector_next(struct collector *collector)
 	collector->first = batch->next;
 	if (!collector->first)
 		collector->last = &collector->first;
-	collector->queued_bytes -= batch->items.bytes;
+	collector->queued_bytes -= bytes_of(batch);
 	pthread_cond_broadcast(&collector->changed);
 	pthread_mutex_unlock(&collector->lock);
 
@@ -216,8 +243,19 @@ struct batch *collector_next(struct collector *collector)
 	return batch;
 }
 
+size_t collector_backlog(struct collector *collector)
+{
+	size_t bytes;
+
+	pthread_mutex_lock(&collector->lock);
+	bytes = collector->queued_bytes;
+	pthread_mutex_unlock(&collector->lock);
+	return bytes;
+}
+
 void batch_free(struct batch *batch)
 {
+	events_free(&batch->events);
 	items_free(&batch->items);
 	free(batch);
 }

@@ -1,31 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Empties the kernel's rings, and hands on their items in order of time. */
+/* Empties the kernel's rings, and hands on what they held in order of time. */
 #ifndef LOCKSTAT_TRACE_CAPTURE_COLLECTOR_H
 #define LOCKSTAT_TRACE_CAPTURE_COLLECTOR_H
 
-#include "trace/capture/perf.h"
+#include "trace/capture/events.h"
+#include "trace/capture/feed.h"
 
 struct batch {
+	/* An item comes before an event of the same nanosecond. */
+	struct events events;
 	struct items items;
 	/* Everything up to this time has now been handed on. */
 	uint64_t until_ns;
-	/* Since the stream was opened. */
+	/* Since the feed's start. */
 	uint64_t lost_waits;
 	/* The errno that ended the stream, if any. */
 	int error;
+	/* The recording ends with it. Any more are for the waits then under way. */
+	bool ends;
 	bool last;
 	struct batch *next;
 };
 
+struct collector_options {
+	uint64_t deadline_ns;
+	/* A batch comes at least this often. */
+	uint64_t round_ns;
+	/* Past this the collector waits, and the kernel counts what is lost. */
+	size_t max_queued_bytes;
+	/* After the end, go through the threads that are waiting. */
+	bool with_waiters;
+};
+
 struct collector;
 
-/* The collector closes @stream and @perf when it stops, at @deadline_ns at most. */
-struct collector *collector_start(int stream, struct perf *perf,
-				  uint64_t deadline_ns);
-/* Asks for the last batch. */
+struct collector *collector_start(struct feed *feed,
+				  const struct collector_options *options);
+/* Asks for the batch that ends the recording. */
 void collector_stop(struct collector *collector);
-/* Waits for a batch: one comes every 50 ms. The last one frees @collector. */
+/* Waits for a batch. The last one frees @collector. */
 struct batch *collector_next(struct collector *collector);
+/* How much is ready, and has not been asked for yet. */
+size_t collector_backlog(struct collector *collector);
 void batch_free(struct batch *batch);
 
 #endif

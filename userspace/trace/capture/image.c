@@ -2,35 +2,38 @@
 /*
  * All that is needed of a file is read at once, and the file is closed: a long
  * recording must not keep a deleted file or a dead container's mount alive.
+ *
+ * What has been learnt about an address is small, and is kept. The tables that it
+ * came from are large. Past a limit the least used go, to be read again when a
+ * new address turns up, but never for more than a small part of the time.
  */
 #include "trace/capture/image.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <gelf.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "trace/capture/files.h"
-#include "trace/capture/symtab.h"
+#include "common/clock.h"
+#include "trace/capture/tables.h"
 #include "trace/map.h"
 
-#define VDSO_MAX_BYTES (1 << 16)
+/* Reading again may take a hundredth of the time, and save up for a minute. */
+#define REREAD_REST 100
+#define REREAD_SAVINGS_NS (60 * NSEC_PER_SEC)
 
 struct image {
 	const char *path;
-	bool go;
+	bool is_elf, go;
 	GElf_Phdr *segments;
 	size_t nr_segments;
-	Elf *elf;
-	Dwarf_CFI *eh_frame, *debug_frame;
-	struct symtab symtab;
-	/* By address: struct spot, and the struct symbol of locks. */
-	struct map spots, locks;
+	/* NULL if they have been let go. */
+	struct tables *tables;
+	uint64_t last_use;
+	/* By address: struct spot; struct symbol, for locks; and each word's lock. */
+	struct map spots, locks, words;
+	bool has_pending, has_late_names;
 };
 
 /* By path and contents, so that containers of one image share them. */
@@ -38,44 +41,74 @@ static struct map images;
 /* By path and inode: the image last found there, for processes that are gone. */
 static struct map last_seen;
 
-static void read_segments(struct image *image)
+static size_t table_bytes, table_limit = SIZE_MAX;
+static uint64_t nr_uses, reread_paid_ns;
+
+void images_limit(size_t bytes)
+{
+	table_limit = bytes;
+}
+
+static void read_segments(struct image *image, Elf *elf)
 {
 	GElf_Phdr header;
 	size_t nr = 0;
 
-	elf_getphdrnum(image->elf, &nr);
+	elf_getphdrnum(elf, &nr);
 	for (size_t i = 0; i < nr; i++)
-		if (gelf_getphdr(image->elf, (int)i, &header) &&
+		if (gelf_getphdr(elf, (int)i, &header) &&
 		    header.p_type == PT_LOAD)
 			*APPEND(image->segments, image->nr_segments) = header;
 }
 
-static bool has_section(Elf *elf, const char *wanted)
+/* Comes before a read, so the tables last read stay even if they are too large. */
+static void shed_tables(void)
 {
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	size_t names;
+	while (table_bytes > table_limit) {
+		struct image *oldest = NULL;
 
-	while (!elf_getshdrstrndx(elf, &names) &&
-	       (section = elf_nextscn(elf, section)) &&
-	       gelf_getshdr(section, &header))
-		if (streq(elf_strptr(elf, names, header.sh_name) ?: "", wanted))
-			return true;
-	return false;
+		for (size_t i = 0; i < images.nr; i++) {
+			struct image *image = images.values[i];
+
+			if (image->tables &&
+			    (!oldest || image->last_use < oldest->last_use))
+				oldest = image;
+		}
+		if (!oldest)
+			return;
+		table_bytes -= oldest->tables->bytes;
+		tables_free(oldest->tables);
+		oldest->tables = NULL;
+	}
 }
 
-static void read_image(struct image *image, int fd, uint32_t pid)
+static void fill_spot(const struct tables *tables, struct spot *spot)
 {
-	read_segments(image);
-	image->go = has_section(image->elf, ".go.buildinfo") ||
-		    has_section(image->elf, ".gopclntab");
-	image->eh_frame = dwarf_getcfi_elf(image->elf);
-	/* This reads all the debugging data. Go has frame pointers instead. */
-	if (!image->go && has_section(image->elf, ".debug_frame"))
-		image->debug_frame = dwarf_getcfi(
-			dwarf_begin_elf(image->elf, DWARF_C_READ, NULL));
-	symtab_read_elf(&image->symtab, fd, pid);
-	elf_cntl(image->elf, ELF_C_FDDONE);
+	const uint64_t address = spot->symbol.address;
+
+	symtab_name(&tables->symtab, &spot->symbol);
+	frame_rules_find(&spot->rules, tables->eh_frame, address);
+	if (!spot->rules.known)
+		frame_rules_find(&spot->rules, tables->debug_frame, address);
+	spot->pending = false;
+}
+
+static void read_tables(struct image *image, Elf *elf, int fd, uint32_t pid)
+{
+	shed_tables();
+	image->tables = tables_read(elf, fd, pid);
+	image->go = image->tables->go;
+	image->last_use = ++nr_uses;
+	table_bytes += image->tables->bytes;
+
+	for (size_t i = 0; image->has_pending && i < image->spots.nr; i++) {
+		struct spot *spot = image->spots.values[i];
+
+		if (spot->pending)
+			fill_spot(image->tables, spot);
+	}
+	image->has_late_names |= image->has_pending;
+	image->has_pending = false;
 }
 
 /* The key is @path and its NUL, and then @id. */
@@ -102,7 +135,9 @@ static struct image *intern(const char *path, const void *id, size_t id_size)
 	return image;
 }
 
-static struct image *load(const char *path, int fd, uint32_t pid)
+/* Also reads the tables, if the image is new or is @wanted. */
+static struct image *load(const char *path, int fd, uint32_t pid,
+			  const struct image *wanted)
 {
 	struct {
 		uint64_t size, inode, modified_s, modified_ns;
@@ -131,93 +166,53 @@ static struct image *load(const char *path, int fd, uint32_t pid)
 	}
 
 	image = intern(path, &id, sizeof(id));
-	if (image->elf) {
+	if (!image->is_elf)
+		read_segments(image, elf);
+	if (!image->is_elf || image == wanted)
+		read_tables(image, elf, fd, pid);
+	else
 		elf_end(elf);
-	} else {
-		image->elf = elf;
-		read_image(image, fd, pid);
-	}
+	image->is_elf = true;
 	return image;
 }
 
-/* Closes @found, unless it is the file that the region maps. */
-static int if_mapped(int found, const struct region *region)
+struct image *image_get(struct origin origin)
 {
-	struct stat st;
-
-	/* Not the device: btrfs and overlayfs give stat() another one. */
-	if (found < 0 || (!fstat(found, &st) && st.st_ino == region->inode))
-		return found;
-	close(found);
-	return -1;
-}
-
-/* This works for a file that has been deleted or replaced since, too. */
-static int find_through_proc(const struct region *region, uint32_t pid)
-{
-	char name[80], target[PATH_MAX] = "";
-	int found;
-
-	snprintf(name, sizeof(name), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
-		 pid, region->start, region->end);
-	found = open(name, O_PATH | O_CLOEXEC);
-	if (readlink(name, target, sizeof(target) - 1) > 0 &&
-	    streq(target, region->path))
-		return found;
-	return if_mapped(found, region);
-}
-
-static int open_file(const struct region *region, uint32_t pid,
-		     uint32_t parent_pid)
-{
-	const uint32_t roots[] = { pid, parent_pid, 0 };
-	int found = find_through_proc(region, pid);
-
-	for (size_t i = 0; found < 0 && i < ARRAY_SIZE(roots); i++)
-		found = if_mapped(find_in_root(roots[i], region->path), region);
-	return open_regular(found);
-}
-
-/* The vDSO is no file, so make one of the process's copy. */
-static int open_vdso(const struct region *region, uint32_t pid)
-{
-	const ssize_t size =
-		min_u64(region->end - region->start, VDSO_MAX_BYTES);
-	char *name = xasprintf("/proc/%u/mem", pid), *bytes = xcalloc(1, size);
-	const int memory = open(name, O_RDONLY | O_CLOEXEC);
-	int fd = -1;
-
-	if (memory >= 0) {
-		if (pread(memory, bytes, size, (off_t)region->start) == size)
-			fd = memfd_create("vdso", MFD_CLOEXEC);
-		close(memory);
-	}
-	if (fd >= 0 && write(fd, bytes, size) != size) {
-		close(fd);
-		fd = -1;
-	}
-	free(bytes);
-	free(name);
-	return fd;
-}
-
-struct image *image_get(const struct region *region, uint32_t pid,
-			uint32_t parent_pid)
-{
-	const bool vdso = streq(region->path, "[vdso]");
+	const struct region *region = origin.region;
 	/* 32-bit programs have another vDSO. */
 	const uint64_t id[] = { region->device, region->inode,
-				vdso && region->start <= UINT32_MAX };
+				region_is_vdso(region) &&
+					region->start <= UINT32_MAX };
 	struct image **last = get_by_path(&last_seen, region->path, id,
 					  sizeof(id), sizeof(void *));
-	const int fd = vdso ? open_vdso(region, pid) :
-			      open_file(region, pid, parent_pid);
+	const int fd = origin_open(origin);
 
 	if (fd >= 0) {
-		*last = load(region->path, fd, pid);
+		*last = load(region->path, fd, origin.pid, NULL);
 		close(fd);
 	}
 	return *last ?: intern(region->path, "", 0);
+}
+
+/* NULL if they cannot be had now. */
+static const struct tables *tables_of(struct image *image, struct origin origin)
+{
+	const uint64_t now = image->tables ? 0 : monotonic_ns();
+	int fd;
+
+	image->last_use = ++nr_uses;
+	if (image->tables || !image->is_elf || reread_paid_ns > now)
+		return image->tables;
+
+	fd = origin_open(origin);
+	if (fd >= 0) {
+		load(image->path, fd, origin.pid, image);
+		close(fd);
+	}
+	reread_paid_ns = max_u64(reread_paid_ns,
+				 sub_saturating(now, REREAD_SAVINGS_NS)) +
+			 (monotonic_ns() - now) * REREAD_REST;
+	return image->tables;
 }
 
 uint64_t image_bias(const struct image *image, const struct region *region)
@@ -235,26 +230,39 @@ uint64_t image_bias(const struct image *image, const struct region *region)
 	return region->start - region->offset;
 }
 
-static struct symbol look_up(struct image *image, enum symbol_kind kind,
-			     uint64_t address)
-{
-	struct symbol symbol = { kind, "", image->path, address };
-
-	symtab_name(&image->symtab, &symbol);
-	return symbol;
-}
-
-const struct spot *image_spot(struct image *image, uint64_t address)
+const struct spot *image_spot(struct image *image, struct origin origin,
+			      uint64_t address)
 {
 	struct spot *spot = MAP_GET(&image->spots, address, struct spot);
+	const struct tables *tables;
 
-	if (spot->symbol.name)
+	if (spot->symbol.name && !spot->pending)
 		return spot;
-	spot->symbol = look_up(image, SYMBOL_CODE, address);
-	frame_rules_find(&spot->rules, image->eh_frame, address);
-	if (!spot->rules.known)
-		frame_rules_find(&spot->rules, image->debug_frame, address);
+	tables = tables_of(image, origin);
+	if (!spot->symbol.name) {
+		spot->symbol = (struct symbol){ SYMBOL_CODE, "", image->path,
+						address };
+		spot->pending = image->is_elf;
+	}
+	if (tables && spot->pending)
+		fill_spot(tables, spot);
+	image->has_pending |= spot->pending;
 	return spot;
+}
+
+void images_rename(struct writer *writer)
+{
+	for (size_t i = 0; i < images.nr; i++) {
+		struct image *image = images.values[i];
+
+		for (size_t s = 0; image->has_late_names && s < image->spots.nr;
+		     s++) {
+			const struct spot *spot = image->spots.values[s];
+
+			writer_rename(writer, &spot->symbol);
+		}
+		image->has_late_names = false;
+	}
 }
 
 static bool holds_data(const struct image *image, uint64_t address)
@@ -269,15 +277,13 @@ static bool holds_data(const struct image *image, uint64_t address)
 	return false;
 }
 
-const struct symbol *image_lock(struct image *image, uint64_t address)
+static const struct symbol *
+find_lock(struct image *image, const struct tables *tables, uint64_t address)
 {
-	struct symbol symbol, *kept;
-	uint64_t slack;
+	struct symbol symbol = { SYMBOL_DATA, "", image->path, address }, *kept;
+	uint64_t slack = address - LOCK_ALIGN(address);
 
-	if (!holds_data(image, address))
-		return NULL;
-	symbol = look_up(image, SYMBOL_DATA, address);
-	slack = address - LOCK_ALIGN(address);
+	symtab_name(&tables->symtab, &symbol);
 	if (*symbol.name) {
 		slack = symbol.size <= ONE_LOCK_BYTES ?
 				symbol.offset :
@@ -289,6 +295,20 @@ const struct symbol *image_lock(struct image *image, uint64_t address)
 	if (!kept->name)
 		*kept = symbol;
 	return kept;
+}
+
+const struct symbol *image_lock(struct image *image, struct origin origin,
+				uint64_t address)
+{
+	const struct tables *tables;
+	const struct symbol **lock;
+
+	if (!holds_data(image, address))
+		return NULL;
+	lock = MAP_GET(&image->words, address, const struct symbol *);
+	if (!*lock && (tables = tables_of(image, origin)))
+		*lock = find_lock(image, tables, address);
+	return *lock;
 }
 
 bool image_is_go(const struct image *image)

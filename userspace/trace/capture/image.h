@@ -4,6 +4,8 @@
 #define LOCKSTAT_TRACE_CAPTURE_IMAGE_H
 
 #include "trace/capture/cfi.h"
+#include "trace/capture/origin.h"
+#include "trace/recording/writer.h"
 
 struct image;
 
@@ -11,19 +13,24 @@ struct image;
 struct spot {
 	struct symbol symbol;
 	struct frame_rules rules;
+	/* The image's tables were not at hand, and have yet to be asked. */
+	bool pending;
 };
 
-/*
- * The file behind a region of @pid, which may have exited; then its parent may
- * still see it. A file that cannot be found or read gives an image with no names.
- */
-struct image *image_get(const struct region *region, uint32_t pid,
-			uint32_t parent_pid);
+/* A file that cannot be found or read gives an image with no names. */
+struct image *image_get(struct origin origin);
 /* What to subtract from an address in @region to get the file's own address. */
 uint64_t image_bias(const struct image *image, const struct region *region);
-const struct spot *image_spot(struct image *image, uint64_t address);
+const struct spot *image_spot(struct image *image, struct origin origin,
+			      uint64_t address);
 /* The global lock whose word is at @address; NULL if that is not the image's. */
-const struct symbol *image_lock(struct image *image, uint64_t address);
+const struct symbol *image_lock(struct image *image, struct origin origin,
+				uint64_t address);
 bool image_is_go(const struct image *image);
+
+/* Keeps the files' tables to about this, and reads them again as needed. */
+void images_limit(size_t bytes);
+/* Tells @writer of the spots that got their names only after they were met. */
+void images_rename(struct writer *writer);
 
 #endif

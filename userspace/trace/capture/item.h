@@ -1,19 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the kernel reports, from the module and from perf, in one form. */
+/* What the kernel reports beside the waits: stacks, and changes to processes. */
 #ifndef LOCKSTAT_TRACE_CAPTURE_ITEM_H
 #define LOCKSTAT_TRACE_CAPTURE_ITEM_H
 
 #include "trace/capture/arch.h"
 #include "trace/recording/model.h"
 
+#define MAX_KERNEL_FRAMES 48
+
 /* A thread's user registers, and its stack from the stack pointer up. */
 struct sample {
-	bool is_64_bit;
-	/* For ITEM_WAKE. */
+	/* False for a kernel thread. */
+	bool has_regs, is_64_bit;
+	/* For ITEM_WAKER. */
 	uint32_t wakee_tid;
 	uint64_t regs[NR_REGS];
 	size_t stack_size;
 	const uint8_t *stack;
+	/* The kernel's stack, if it was taken: as addresses, or as /proc's text. */
+	size_t nr_kernel_frames;
+	const uint64_t *kernel_frames;
+	const char *kernel_text;
+	/* What lies at the futex word of a lock that is still waited for. */
+	uint32_t lock_words[3];
 };
 
 struct region {
@@ -24,14 +33,14 @@ struct region {
 
 struct item {
 	enum item_kind {
-		ITEM_SWITCH,
-		ITEM_WAKE,
+		/* Its time is the end of its wait. */
+		ITEM_WAITER,
+		ITEM_WAKER,
 		ITEM_MAP,
 		ITEM_FORK,
 		ITEM_EXEC,
+		/* Some records found perf's buffer full. */
 		ITEM_LOST,
-		/* Last, so that it follows a sample of the same nanosecond. */
-		ITEM_EVENT,
 	} kind;
 	uint32_t pid, tid;
 	uint64_t time_ns, sequence;
@@ -40,17 +49,21 @@ struct item {
 		struct region region;
 		uint32_t parent_pid;
 		char comm[COMM_SIZE];
-		uint64_t nr_lost;
-		struct lockstat_event event;
 	};
-	/* The stack's bytes, or the path. */
-	char tail[];
+	/* The stacks, or the path. */
+	uint64_t tail[];
 };
 
 struct items {
 	struct item **list;
 	size_t nr, bytes;
 };
+
+static inline void items_append(struct items *items, struct item *item)
+{
+	items->list = grow(items->list, items->nr, sizeof(void *));
+	items->list[items->nr++] = item;
+}
 
 static inline struct item *items_add(struct items *items, enum item_kind kind,
 				     size_t tail_size)
@@ -59,8 +72,7 @@ static inline struct item *items_add(struct items *items, enum item_kind kind,
 
 	item->kind = kind;
 	items->bytes += sizeof(*item) + tail_size;
-	items->list = grow(items->list, items->nr, sizeof(void *));
-	items->list[items->nr++] = item;
+	items_append(items, item);
 	return item;
 }
 

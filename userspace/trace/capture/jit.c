@@ -92,17 +92,15 @@ void jit_read_map(struct jit *jit, FILE *file)
 	}
 }
 
-void jit_finish(struct jit *jit, uint32_t ns_pid, struct writer *writer)
+void jit_name(struct jit *jit, uint32_t ns_pid, struct writer *writer)
 {
 	char *name = xasprintf("perf-%u.map", ns_pid);
 	FILE *file = NULL;
 	int fd = -1;
 
-	if (jit->tmp >= 0) {
+	if (jit->tmp >= 0)
 		fd = open_regular(openat(jit->tmp, name,
 					 O_PATH | O_NOFOLLOW | O_CLOEXEC));
-		close(jit->tmp);
-	}
 	free(name);
 	if (fd >= 0)
 		file = fdopen(fd, "r");
@@ -112,4 +110,11 @@ void jit_finish(struct jit *jit, uint32_t ns_pid, struct writer *writer)
 	fclose(file);
 	for (size_t i = 0; writer && i < jit->frames.nr; i++)
 		writer_rename(writer, jit->frames.values[i]);
+}
+
+void jit_finish(struct jit *jit, uint32_t ns_pid, struct writer *writer)
+{
+	jit_name(jit, ns_pid, writer);
+	if (jit->tmp >= 0)
+		close(jit->tmp);
 }

@@ -16,9 +16,11 @@ struct jit *jit_new(uint32_t pid);
 /* The frame lasts until exit. */
 const struct symbol *jit_frame(struct jit *jit, uint64_t address);
 /*
- * Names the frames, once the process is done with. @ns_pid is what it calls
- * itself. Tells @writer, unless that is NULL.
+ * Names the frames so far. @ns_pid is what the process calls itself. Tells
+ * @writer, unless that is NULL.
  */
+void jit_name(struct jit *jit, uint32_t ns_pid, struct writer *writer);
+/* The same, for the last time. */
 void jit_finish(struct jit *jit, uint32_t ns_pid, struct writer *writer);
 /* The part of that which reads the map. */
 void jit_read_map(struct jit *jit, FILE *file);

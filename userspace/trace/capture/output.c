@@ -67,22 +67,35 @@ static void write_cgroup(struct output *output, uint64_t row)
 		row = cgroup->parent_row;
 }
 
+static void keep_cgroup(struct output *output, const struct cgroup *cgroup)
+{
+	struct recorded_cgroup *kept =
+		MAP_GET(&output->cgroups, cgroup->row, struct recorded_cgroup);
+
+	*kept = (struct recorded_cgroup){
+		.row = cgroup->row,
+		.parent_row = cgroup->parent_row,
+		.path = xstrdup(cgroup->path),
+		.quota_ns = cgroup->values[CPU_QUOTA] * NSEC_PER_USEC,
+		.period_ns = cgroup->values[CPU_PERIOD] * NSEC_PER_USEC,
+		.burst_ns = cgroup->values[CPU_BURST] * NSEC_PER_USEC,
+	};
+	for (size_t i = 0; i < NR_K8S_NAMES; i++)
+		kept->k8s[i] = cgroup->k8s[i] ? xstrdup(cgroup->k8s[i]) : NULL;
+}
+
+static void keep_with_ancestors(struct output *output,
+				const struct cgroup *cgroup)
+{
+	for (; cgroup && !MAP_FIND(&output->cgroups, cgroup->row);
+	     cgroup = cgroup->parent)
+		keep_cgroup(output, cgroup);
+}
+
 static void learn_cgroup(struct output *output, const struct snapshot *snapshot,
 			 uint64_t row)
 {
-	const struct cgroup *cgroup = snapshot_find_row(snapshot, row);
-
-	for (; cgroup && !MAP_FIND(&output->cgroups, cgroup->row);
-	     cgroup = cgroup->parent)
-		*MAP_GET(&output->cgroups, cgroup->row,
-			 struct recorded_cgroup) = (struct recorded_cgroup){
-			.row = cgroup->row,
-			.parent_row = cgroup->parent_row,
-			.path = xstrdup(cgroup->path),
-			.quota_ns = cgroup->values[CPU_QUOTA] * NSEC_PER_USEC,
-			.period_ns = cgroup->values[CPU_PERIOD] * NSEC_PER_USEC,
-			.burst_ns = cgroup->values[CPU_BURST] * NSEC_PER_USEC,
-		};
+	keep_with_ancestors(output, snapshot_find_row(snapshot, row));
 	write_cgroup(output, row);
 }
 
@@ -95,6 +108,20 @@ void output_learn_cgroups(struct output *output,
 		learn_cgroup(output, snapshot, *row);
 	}
 	map_free(&output->unknown_rows, NULL);
+	memset(output->last_rows, 0, sizeof(output->last_rows));
+
+	/* A container that is yet to run may be yet to get its name. */
+	for (size_t i = 0; output->learns_all && i < snapshot->nr_cgroups; i++)
+		if (!samples_empty(&snapshot->cgroups[i].own))
+			keep_with_ancestors(output, &snapshot->cgroups[i]);
+}
+
+static void note_row(struct output *output, uint64_t row)
+{
+	if (row && !MAP_FIND(&output->cgroups, row))
+		MAP_GET(&output->unknown_rows, row, char);
+	else if (output->learns_all)
+		write_cgroup(output, row);
 }
 
 void output_begin(struct output *output, const struct recording_head *head,
@@ -103,13 +130,17 @@ void output_begin(struct output *output, const struct recording_head *head,
 	output->head = *head;
 	if (!output->ring)
 		output->writer = writer_new(output->file, head);
-	learn_cgroup(output, snapshot, head->scope_row);
+	note_row(output, head->scope_row);
+	if (snapshot->nr_cgroups)
+		output_learn_cgroups(output, snapshot);
 }
 
-static void note_row(struct output *output, uint64_t row)
+static void note_rows(struct output *output, const struct wait *wait)
 {
-	if (row && !MAP_FIND(&output->cgroups, row))
-		MAP_GET(&output->unknown_rows, row, char);
+	if (wait->cgroup_row != output->last_rows[0])
+		note_row(output, output->last_rows[0] = wait->cgroup_row);
+	if (wait->culprit_row != output->last_rows[1])
+		note_row(output, output->last_rows[1] = wait->culprit_row);
 }
 
 void output_wait(struct output *output, const struct wait *wait)
@@ -117,8 +148,7 @@ void output_wait(struct output *output, const struct wait *wait)
 	struct recording_head *head = &output->head;
 	struct wait *slot;
 
-	note_row(output, wait->cgroup_row);
-	note_row(output, wait->culprit_row);
+	note_rows(output, wait);
 	if (!output->ring) {
 		writer_wait(output->writer, wait);
 		output->nr_waits++;
@@ -134,6 +164,16 @@ void output_wait(struct output *output, const struct wait *wait)
 	*slot = *wait;
 }
 
+void output_unfinished(struct output *output, const struct wait *waits,
+		       size_t nr)
+{
+	/* A thousand idle threads must not push the incident out of the ring. */
+	for (size_t i = 0; i < nr; i++)
+		(output->ring ? note_rows : output_wait)(output, &waits[i]);
+	output->unfinished = waits;
+	output->nr_unfinished = nr;
+}
+
 int output_flush(struct output *output,
 		 const struct recording_progress *progress)
 {
@@ -144,6 +184,13 @@ int output_flush(struct output *output,
 		       0;
 }
 
+static void write_with_cgroups(struct output *output, const struct wait *wait)
+{
+	write_cgroup(output, wait->cgroup_row);
+	write_cgroup(output, wait->culprit_row);
+	writer_wait(output->writer, wait);
+}
+
 static void write_ring(struct output *output)
 {
 	const uint64_t first =
@@ -151,20 +198,22 @@ static void write_ring(struct output *output)
 
 	output->writer = writer_new(output->file, &output->head);
 	write_cgroup(output, output->head.scope_row);
-	for (uint64_t i = first; i < output->nr_waits; i++) {
-		const struct wait *wait = &output->ring[i % output->ring_size];
-
-		write_cgroup(output, wait->cgroup_row);
-		write_cgroup(output, wait->culprit_row);
-		writer_wait(output->writer, wait);
-	}
-	output->nr_waits -= first;
+	for (uint64_t i = first; i < output->nr_waits; i++)
+		write_with_cgroups(output,
+				   &output->ring[i % output->ring_size]);
+	for (size_t i = 0; i < output->nr_unfinished; i++)
+		write_with_cgroups(output, &output->unfinished[i]);
+	output->nr_waits += output->nr_unfinished - first;
 	free(output->ring);
 }
 
 static void release_cgroup(void *value)
 {
-	free((char *)((struct recorded_cgroup *)value)->path);
+	const struct recorded_cgroup *cgroup = value;
+
+	free((char *)cgroup->path);
+	for (size_t i = 0; i < NR_K8S_NAMES; i++)
+		free((char *)cgroup->k8s[i]);
 }
 
 int output_close(struct output *output,

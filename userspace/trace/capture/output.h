@@ -22,6 +22,13 @@ struct output {
 	struct map cgroups;
 	/* Rows that no snapshot has had yet. */
 	struct map unknown_rows;
+	/* Keep every cgroup of a snapshot, to need fewer. Set it before opening. */
+	bool learns_all;
+	/* The rows of the last wait, which have been seen to. */
+	uint64_t last_rows[2];
+	/* In flight mode, these come after the ring. */
+	const struct wait *unfinished;
+	size_t nr_unfinished;
 };
 
 /* An old file is renamed to PATH.old. @flight_bytes is 0 for no ring. */
@@ -31,6 +38,9 @@ void output_discard(struct output *output);
 void output_begin(struct output *output, const struct recording_head *head,
 		  const struct snapshot *snapshot);
 void output_wait(struct output *output, const struct wait *wait);
+/* Adds the last waits, which must last until the close. */
+void output_unfinished(struct output *output, const struct wait *waits,
+		       size_t nr);
 /* Takes the paths and limits of the unknown rows from a fresh snapshot. */
 void output_learn_cgroups(struct output *output,
 			  const struct snapshot *snapshot);

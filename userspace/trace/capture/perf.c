@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A thread is sampled as it leaves a CPU, which gives the stack of its wait,
- * and as it wakes another, which gives the stack of a lock's release. Each CPU
- * has one ring. An event that counts nothing owns it, so it outlives any thread.
+ * The events are the CPUs', not any thread's: the module picks what to sample,
+ * and events that follow a thread or a cgroup would add to every switch. So the
+ * maps of all the host's processes are reported, which a waker's stack may need.
+ * Each CPU has one ring, owned by the event that reports those.
  */
 #include "trace/capture/perf.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -18,19 +18,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/units.h"
-#include "trace/map.h"
-
 #define DEFAULT_RING_BYTES (16 << 20)
 #define LEAST_DEFAULT_RING_BYTES (256 << 10)
-/* An interrupt's wakeup has nothing to do with the stack that it found. */
-#define NOT_IN_INTERRUPT "!(common_flags & 0x58)"
-#define ATTACH_ROUNDS 8
-
-struct attacher {
-	struct perf *perf;
-	struct perf_event_attr switches, wakes;
-};
 
 struct sample_id {
 	uint32_t pid, tid;
@@ -56,17 +45,17 @@ static struct perf_event_attr base_attr(void)
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 		.sample_period = 1,
 		.sample_id_all = 1,
-		.disabled = 1,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
 }
 
-static int open_event(struct perf_event_attr *attr, int target, int cpu,
-		      unsigned long flags)
+static int open_event(const struct perf_event_attr *attr, int cpu)
 {
-	return (int)syscall(SYS_perf_event_open, attr, target, cpu, -1,
-			    flags | PERF_FLAG_FD_CLOEXEC);
+	struct perf_event_attr copy = *attr;
+
+	return (int)syscall(SYS_perf_event_open, &copy, -1, cpu, -1,
+			    PERF_FLAG_FD_CLOEXEC);
 }
 
 static int explain(const char *what)
@@ -74,8 +63,7 @@ static int explain(const char *what)
 	const char *remedy = "--no-stacks records without perf events";
 
 	if (errno == EMFILE)
-		remedy =
-			"raise 'ulimit -n', or use --cgroup, which needs fewer descriptors";
+		remedy = "raise 'ulimit -n'";
 	else if (errno == ENOMEM)
 		remedy = "give a smaller --buffer";
 	return fail("cannot %s: %s; %s", what, strerror(errno), remedy);
@@ -97,10 +85,12 @@ static int open_rings(struct perf *perf)
 {
 	struct perf_event_attr attr = base_attr();
 
+	attr.mmap = attr.mmap2 = attr.mmap_data = 1;
+	attr.comm = attr.comm_exec = attr.task = 1;
 	attr.watermark = 1;
 	attr.wakeup_watermark = perf->ring_bytes / 4;
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
-		const int fd = open_event(&attr, -1, cpu, 0);
+		const int fd = open_event(&attr, cpu);
 		struct perf_ring *ring;
 
 		if (fd < 0 && errno == ENODEV)
@@ -118,150 +108,61 @@ static int open_rings(struct perf *perf)
 	return 0;
 }
 
-/* Returns the tracepoint's id, or 0. */
-static uint64_t find_sched_waking(size_t *wakee_offset)
+int perf_open(struct perf *perf, size_t ring_bytes)
 {
-	FILE *file =
-		fopen("/sys/kernel/tracing/events/sched/sched_waking/format", "re") ?:
-			fopen("/sys/kernel/debug/tracing/events/sched/sched_waking/format",
-			      "re");
-	uint64_t id = 0, offset = 0;
-	char line[256];
-
-	while (file && fgets(line, sizeof(line), file)) {
-		const char *rest = skip_prefix(line, "ID: ");
-
-		if (rest)
-			scan_u64(&rest, &id);
-		rest = skip_prefix(line, "\tfield:pid_t pid;\toffset:");
-		if (rest)
-			scan_u64(&rest, &offset);
-	}
-	if (file)
-		fclose(file);
-	*wakee_offset = offset;
-	return offset ? id : 0;
+	perf->ring_bytes = ring_bytes ?: default_ring_bytes();
+	if (!open_rings(perf))
+		return 0;
+	perf_close(perf);
+	return -1;
 }
 
-static void describe_events(struct attacher *attacher,
-			    const struct perf_options *options)
-{
-	struct perf_event_attr *attr = &attacher->switches;
-
-	*attr = base_attr();
-	attr->inherit = options->cgroup_fd < 0;
-	attr->inherit_thread = attr->inherit && !options->children;
-	if (options->stack_bytes) {
-		/* A software event's raw data is empty, which tells it apart. */
-		attr->config = PERF_COUNT_SW_CONTEXT_SWITCHES;
-		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER |
-				     PERF_SAMPLE_STACK_USER;
-		attr->sample_regs_user = SAMPLED_REGS_MASK;
-		attr->sample_stack_user = options->stack_bytes;
-
-		attacher->wakes = *attr;
-		attacher->wakes.type = PERF_TYPE_TRACEPOINT;
-		attacher->wakes.config =
-			find_sched_waking(&attacher->perf->wakee_offset);
-		if (!attacher->wakes.config)
-			warning("releasing call sites will be missing; run 'mount -t tracefs none /sys/kernel/tracing'");
-	}
-	attr->mmap = attr->mmap2 = attr->mmap_data = 1;
-	attr->comm = attr->comm_exec = attr->task = 1;
-}
-
-static int attach_event(struct perf *perf, struct perf_event_attr *attr,
-			int target, unsigned long flags)
+static int attach(struct perf *perf, const struct perf_event_attr *attr,
+		  const char *filter)
 {
 	for (size_t i = 0; i < perf->nr_rings; i++) {
-		const struct perf_ring *ring = &perf->rings[i];
-		int fd = open_event(attr, target, ring->cpu, flags);
+		const int fd = open_event(attr, perf->rings[i].cpu);
 
-		/* Before Linux 5.13, children are sampled too, to no purpose. */
-		if (fd < 0 && errno == EINVAL && attr->inherit_thread) {
-			attr->inherit_thread = 0;
-			fd = open_event(attr, target, ring->cpu, flags);
-		}
-		if (fd < 0 && flags & PERF_FLAG_PID_CGROUP &&
-		    (errno == EINVAL || errno == ENOENT))
-			return fail(
-				"cannot take a cgroup's stacks: perf needs CONFIG_CGROUP_PERF, and its controller on cgroup v2; use --pid or --no-stacks");
 		if (fd < 0)
-			return errno == ESRCH ? 0 :
-						explain("open a perf event");
+			return explain("open a perf event");
 		*APPEND(perf->fds, perf->nr_fds) = fd;
-		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
-			return explain("share a perf buffer");
-		/* Only saves work: the module's event names the true waker. */
-		if (attr->type == PERF_TYPE_TRACEPOINT)
-			ioctl(fd, PERF_EVENT_IOC_SET_FILTER, NOT_IN_INTERRUPT);
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, perf->rings[i].fd) ||
+		    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ||
+		    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+			return explain("start a perf event");
 	}
 	return 0;
 }
 
-static int attach(struct attacher *attacher, int target, unsigned long flags)
+int perf_take_stacks(struct perf *perf,
+		     const struct lockstat_stream_stacks *cues,
+		     size_t stack_bytes)
 {
-	if (attach_event(attacher->perf, &attacher->switches, target, flags))
-		return -1;
-	if (!attacher->wakes.config)
-		return 0;
-	return attach_event(attacher->perf, &attacher->wakes, target, flags);
-}
+	struct perf_event_attr attr = base_attr();
 
-/*
- * A thread may start another before it is attached, so look again until there is
- * no new one. A thread that inherited its events as well is sampled twice.
- */
-static int attach_threads(struct attacher *attacher, pid_t pid)
-{
-	char *path = xasprintf("/proc/%d/task", pid);
-	DIR *tasks = opendir(path);
-	struct map seen = { 0 };
-	int err = 0;
+	perf->cue_offset = cues->offset;
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.config = cues->tracepoint;
+	attr.disabled = 1;
+	attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
+			    PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr.sample_regs_user = SAMPLED_REGS_MASK;
+	attr.sample_stack_user = stack_bytes;
+	attr.sample_max_stack = MAX_KERNEL_FRAMES;
+	attr.exclude_callchain_user = 1;
 
-	for (int round = 0; tasks && !err && round < ATTACH_ROUNDS; round++) {
-		const size_t before = seen.nr;
-		const struct dirent *entry;
-		uint64_t tid;
+	/* Walking the kernel's stack costs as much as copying the user's. */
+	for (int sleeper = 0; sleeper <= 1; sleeper++) {
+		char filter[64];
 
-		rewinddir(tasks);
-		while (!err && (entry = readdir(tasks))) {
-			if (!parse_u64(entry->d_name, &tid) ||
-			    MAP_FIND(&seen, tid))
-				continue;
-			MAP_GET(&seen, tid, char);
-			err = attach(attacher, (int)tid, 0);
-		}
-		if (seen.nr == before)
-			break;
+		snprintf(filter, sizeof(filter), "streams & %u && role %s %d",
+			 cues->stream,
+			 sleeper ? "==" : "!=", LOCKSTAT_CUE_SLEEPER);
+		attr.exclude_callchain_kernel = !sleeper;
+		if (attach(perf, &attr, filter))
+			return -1;
 	}
-	if (tasks)
-		closedir(tasks);
-	map_free(&seen, NULL);
-	free(path);
-	return err;
-}
-
-int perf_open(struct perf *perf, const struct perf_options *options)
-{
-	struct attacher attacher = { .perf = perf };
-	int err;
-
-	perf->ring_bytes = options->ring_bytes ?: default_ring_bytes();
-	describe_events(&attacher, options);
-	err = open_rings(perf);
-	if (!err && options->cgroup_fd >= 0)
-		err = attach(&attacher, options->cgroup_fd,
-			     PERF_FLAG_PID_CGROUP);
-	else if (!err)
-		err = attach_threads(&attacher, options->pid);
-
-	for (size_t i = 0; !err && i < perf->nr_fds; i++)
-		if (ioctl(perf->fds[i], PERF_EVENT_IOC_ENABLE, 0))
-			err = explain("start a perf event");
-	if (err)
-		perf_close(perf);
-	return err;
+	return 0;
 }
 
 static struct item *add(struct items *items, enum item_kind kind,
@@ -280,28 +181,38 @@ static void parse_sample(const struct perf *perf,
 			 struct items *items)
 {
 	const struct sample_id *id = (const void *)(header + 1);
-	const uint32_t *raw_size = (const void *)(id + 1);
+	const uint64_t *nr_frames = (const void *)(id + 1);
+	const uint32_t *raw_size = (const void *)(nr_frames + 1 + *nr_frames);
 	const char *raw = (const void *)(raw_size + 1);
 	const uint64_t *abi = (const void *)(raw + *raw_size);
-	const bool wake = *raw_size > sizeof(uint32_t);
-	const uint64_t *regs = abi + 1, *room = regs + NR_REGS;
-	struct item *item;
-	size_t used;
-
-	/* A kernel thread. */
-	if (*abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return;
-
+	const bool has_regs = *abi != PERF_SAMPLE_REGS_ABI_NONE;
+	const uint64_t *regs = abi + 1, *room = regs + has_regs * NR_REGS;
 	/* The record always has the full room, and ends with how much is used. */
-	used = *room ? room[1 + *room / sizeof(*room)] : 0;
-	item = add(items, wake ? ITEM_WAKE : ITEM_SWITCH, id, used);
-	item->sample.is_64_bit = *abi == PERF_SAMPLE_REGS_ABI_64;
-	if (wake)
-		memcpy(&item->sample.wakee_tid, raw + perf->wakee_offset,
-		       sizeof(item->sample.wakee_tid));
-	memcpy(item->sample.regs, regs, sizeof(item->sample.regs));
-	item->sample.stack = memcpy(item->tail, room + 1, used);
-	item->sample.stack_size = used;
+	const size_t used = *room ? room[1 + *room / sizeof(*room)] : 0;
+	struct lockstat_cue cue;
+	struct sample *sample;
+	struct item *item;
+
+	memcpy(&cue, raw + perf->cue_offset, sizeof(cue));
+	item = add(items,
+		   cue.role == LOCKSTAT_CUE_WAKER ? ITEM_WAKER : ITEM_WAITER,
+		   id, *nr_frames * sizeof(uint64_t) + used);
+	item->time_ns = cue.at_ns;
+	/* perf has no number for a thread that has been reaped. */
+	if (item->kind == ITEM_WAITER)
+		item->tid = cue.tid;
+
+	sample = &item->sample;
+	sample->wakee_tid = cue.tid;
+	sample->kernel_frames = item->tail;
+	for (size_t i = 1; i <= *nr_frames; i++)
+		if (nr_frames[i] < (uint64_t)PERF_CONTEXT_MAX)
+			item->tail[sample->nr_kernel_frames++] = nr_frames[i];
+	sample->has_regs = has_regs;
+	sample->is_64_bit = *abi == PERF_SAMPLE_REGS_ABI_64;
+	memcpy(sample->regs, regs, has_regs * sizeof(sample->regs));
+	sample->stack = memcpy(item->tail + *nr_frames, room + 1, used);
+	sample->stack_size = used;
 }
 
 static void parse_mmap(const struct mmap2_record *record,
@@ -350,8 +261,7 @@ static void parse(const struct perf *perf,
 		item->tid = words[2];
 		break;
 	case PERF_RECORD_LOST:
-		memcpy(&add(items, ITEM_LOST, id, 0)->nr_lost, words + 2,
-		       sizeof(uint64_t));
+		add(items, ITEM_LOST, id, 0);
 		break;
 	default:
 		break;

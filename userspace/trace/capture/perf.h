@@ -1,22 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* User stacks and memory maps, from perf_event_open(). */
+/* Stacks and memory maps, from perf_event_open(). */
 #ifndef LOCKSTAT_TRACE_CAPTURE_PERF_H
 #define LOCKSTAT_TRACE_CAPTURE_PERF_H
 
-#include <sys/types.h>
-
 #include "trace/capture/item.h"
-
-struct perf_options {
-	/* A cgroup's directory, or -1 for the process @pid. */
-	int cgroup_fd;
-	pid_t pid;
-	bool children;
-	/* With 0, only the memory maps are followed. */
-	size_t stack_bytes;
-	/* For each CPU: a power of two, or 0 for the default. */
-	size_t ring_bytes;
-};
 
 struct perf_ring {
 	int cpu, fd;
@@ -27,12 +14,19 @@ struct perf {
 	struct perf_ring *rings;
 	int *fds;
 	size_t nr_rings, nr_fds, ring_bytes;
-	/* Of the wakee's tid in a sched_waking record. */
-	size_t wakee_offset;
+	/* Of the cue in a sample's raw data. */
+	size_t cue_offset;
 };
 
-/* @perf starts zeroed, and is left so after an error. */
-int perf_open(struct perf *perf, const struct perf_options *options);
+/*
+ * Follows the memory maps. @perf starts zeroed, and is left so after an error.
+ * @ring_bytes is for each CPU: a power of two, or 0 for the default.
+ */
+int perf_open(struct perf *perf, size_t ring_bytes);
+/* From now on, copies a stack at each of a stream's cues. */
+int perf_take_stacks(struct perf *perf,
+		     const struct lockstat_stream_stacks *cues,
+		     size_t stack_bytes);
 void perf_drain(struct perf *perf, struct items *items);
 void perf_close(struct perf *perf);
 

@@ -90,8 +90,15 @@ static struct mapping *add(struct process *process, const struct region *region)
 static bool is_generated(const struct region *region)
 {
 	if (!region->inode)
-		return !streq(region->path, "[vdso]");
+		return !region_is_vdso(region);
 	return region->shared;
+}
+
+static struct origin origin_of(const struct process *process,
+			       const struct mapping *mapping)
+{
+	return (struct origin){ &mapping->region, process->pid,
+				process->parent_pid };
 }
 
 /* NULL unless the mapping is code from a file. */
@@ -100,20 +107,19 @@ static struct image *image_of(struct process *process, struct mapping *mapping)
 	const struct region *region = &mapping->region;
 
 	if (!mapping->image && region->executable && !is_generated(region)) {
-		mapping->image =
-			image_get(region, process->pid, process->parent_pid);
+		mapping->image = image_get(origin_of(process, mapping));
 		mapping->bias = image_bias(mapping->image, region);
 		process->go |= image_is_go(mapping->image);
 	}
 	return mapping->image;
 }
 
-void process_map(struct process *process, const struct region *region)
+void process_map(struct process *process, const struct region *region,
+		 bool read_now)
 {
 	struct mapping *mapping = add(process, region);
 
-	/* A new process may be a brief one, so read its files while it lasts. */
-	if (mapping)
+	if (mapping && read_now)
 		image_of(process, mapping);
 }
 
@@ -156,8 +162,10 @@ void process_read_maps(struct process *process)
 		fclose(file);
 	free(line);
 	free(name);
+}
 
-	/* The program itself comes first, and tells the language. */
+void process_read_program(struct process *process)
+{
 	for (size_t i = 0; i < process->nr_mappings; i++)
 		if (image_of(process, &process->mappings[i]))
 			break;
@@ -220,6 +228,7 @@ const struct stack *process_unwind(struct process *process,
 			break;
 		if (image_of(process, mapping)) {
 			spot = image_spot(mapping->image,
+					  origin_of(process, mapping),
 					  address - mapping->bias);
 			frames[nr++] = &spot->symbol;
 		} else {
@@ -262,6 +271,7 @@ const struct symbol *process_place(struct process *process, uint64_t address,
 
 		if (image_of(process, mapping))
 			return image_lock(mapping->image,
+					  origin_of(process, mapping),
 					  address - mapping->bias);
 	}
 	return NULL;

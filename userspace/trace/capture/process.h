@@ -18,7 +18,11 @@ struct process {
 
 /* Replaces the mappings with today's, if the process still has any. */
 void process_read_maps(struct process *process);
-void process_map(struct process *process, const struct region *region);
+/* Reads the first file of code, which tells the language. */
+void process_read_program(struct process *process);
+/* A new process may be a brief one: @read_now reads the file while it lasts. */
+void process_map(struct process *process, const struct region *region,
+		 bool read_now);
 void process_inherit(struct process *child, const struct process *parent);
 /* At exec or exit. @writer is for jit_finish(). */
 void process_clear(struct process *process, struct writer *writer);

@@ -12,15 +12,18 @@
 #endif
 
 #include "trace/capture/files.h"
+#include "trace/map.h"
 
 #define BUILD_ID_MAX 64
+#define NAMES_MAX_BYTES (1 << 30)
 /* How many symbols may lie within a larger one before that is missed. */
 #define NESTED_MAX 4
 
 struct symtab_entry {
-	uint64_t start, size;
-	char *name;
-	bool local, demangled;
+	uint64_t start;
+	uint32_t size;
+	/* An offset in the names. */
+	uint32_t name : 31, local : 1;
 };
 
 struct module_source {
@@ -28,34 +31,18 @@ struct module_source {
 	uint32_t pid;
 };
 
-static void add(struct symtab *symtab, const char *name, uint64_t start,
-		uint64_t size, bool local)
-{
-	*APPEND(symtab->entries, symtab->nr) = (struct symtab_entry){
-		.start = start,
-		.size = size,
-		.name = xstrdup(name),
-		.local = local,
-	};
-}
-
 /* Of several names for one address, the one that people know comes last. */
-static int compare_entries(const void *a, const void *b)
+static int compare_entries(const void *a, const void *b, void *names)
 {
 	const struct symtab_entry *x = a, *y = b;
+	const char *x_name = (char *)names + x->name;
+	const char *y_name = (char *)names + y->name;
 
-	return compare_u64(x->start, y->start) ?:
-		       y->local - x->local     ?:
-		       compare_u64(strspn(y->name, "_"), strspn(x->name, "_")) ?:
-		       compare_u64(strlen(y->name), strlen(x->name)) ?:
-		       strcmp(y->name, x->name);
-}
-
-static void sort(struct symtab *symtab)
-{
-	if (symtab->nr)
-		qsort(symtab->entries, symtab->nr, sizeof(*symtab->entries),
-		      compare_entries);
+	return compare_u64(x->start, y->start)				     ?:
+		       y->local - x->local				     ?:
+		       compare_u64(strspn(y_name, "_"), strspn(x_name, "_")) ?:
+		       compare_u64(strlen(y_name), strlen(x_name))	     ?:
+		       strcmp(y_name, x_name);
 }
 
 static int give_elf(Dwfl_Module *module, void **data, const char *name,
@@ -98,21 +85,34 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name,
 static void add_module(struct symtab *symtab, Dwfl_Module *module)
 {
 	const int nr = dwfl_module_getsymtab(module);
+	FILE *names = open_memstream(&symtab->names, &symtab->bytes);
 	Dwarf_Addr bias = 0;
+	size_t used = 0;
 
+	if (!names)
+		out_of_memory();
 	dwfl_module_getelf(module, &bias);
-	for (int i = 1; i < nr; i++) {
+	for (int i = 1; i < nr && used < NAMES_MAX_BYTES; i++) {
 		GElf_Word section;
 		GElf_Addr address;
 		GElf_Sym sym;
 		const char *name = dwfl_module_getsym_info(
 			module, i, &sym, &address, &section, NULL, NULL);
 
-		if (name && *name && sym.st_size && section != SHN_UNDEF &&
-		    GELF_ST_TYPE(sym.st_info) != STT_TLS)
-			add(symtab, name, address - bias, sym.st_size,
-			    GELF_ST_BIND(sym.st_info) == STB_LOCAL);
+		if (!name || !*name || !sym.st_size || section == SHN_UNDEF ||
+		    GELF_ST_TYPE(sym.st_info) == STT_TLS)
+			continue;
+		*APPEND(symtab->entries, symtab->nr) = (struct symtab_entry){
+			.start = address - bias,
+			.size = min_u64(sym.st_size, UINT32_MAX),
+			.name = used,
+			.local = GELF_ST_BIND(sym.st_info) == STB_LOCAL,
+		};
+		used += fwrite(name, 1, strlen(name) + 1, names);
 	}
+	if (ferror(names) || fclose(names))
+		out_of_memory();
+	symtab->bytes += symtab->nr * sizeof(*symtab->entries);
 }
 
 void symtab_read_elf(struct symtab *symtab, int fd, uint32_t pid)
@@ -133,53 +133,36 @@ void symtab_read_elf(struct symtab *symtab, int fd, uint32_t pid)
 				 NULL);
 		*data = &source;
 		add_module(symtab, module);
-		sort(symtab);
 	}
 	dwfl_end(dwfl);
 	elf_end(source.elf);
+	if (symtab->nr)
+		qsort_r(symtab->entries, symtab->nr, sizeof(*symtab->entries),
+			compare_entries, symtab->names);
 }
 
-void symtab_read_kernel(struct symtab *symtab)
+void symtab_free(struct symtab *symtab)
 {
-	FILE *file = fopen("/proc/kallsyms", "re");
-	char line[1024], *rest;
-
-	while (file && fgets(line, sizeof(line), file)) {
-		const uint64_t start = strtoull(line, &rest, 16);
-
-		if (!start ||
-		    !(skip_prefix(rest, " t ") || skip_prefix(rest, " T ")))
-			continue;
-		rest[3 + strcspn(rest + 3, "\t\n")] = '\0';
-		if (!skip_prefix(rest + 3, "__pfx_"))
-			add(symtab, rest + 3, start, 0, rest[1] == 't');
-	}
-	if (file)
-		fclose(file);
-	if (!symtab->nr)
-		warning("kernel functions will have no names; set the sysctl kernel.kptr_restrict to 1");
-	sort(symtab);
+	free(symtab->entries);
+	free(symtab->names);
 }
 
-static const char *readable_name(struct symtab_entry *entry)
+/* The result outlasts the table. */
+static const char *readable_name(const char *mangled)
 {
-	char *name;
+	static struct map names;
+	const char **name =
+		map_get(&names, mangled, strcspn(mangled, "@"), sizeof(*name));
 
-	if (entry->demangled)
-		return entry->name;
-	entry->demangled = true;
-	entry->name[strcspn(entry->name, "@")] = '\0';
 	/* Rust first: its older names are valid C++ too, with a hash at the end. */
-	name = rust_demangle(entry->name, DMGL_NO_OPTS) ?:
-		       cplus_demangle_v3(entry->name, DMGL_NO_OPTS);
-	if (name) {
-		free(entry->name);
-		entry->name = name;
-	}
-	return entry->name;
+	if (!*name)
+		*name = rust_demangle(map_key(name), DMGL_NO_OPTS) ?:
+				cplus_demangle_v3(map_key(name), DMGL_NO_OPTS) ?:
+				map_key(name);
+	return *name;
 }
 
-void symtab_name(struct symtab *symtab, struct symbol *symbol)
+void symtab_name(const struct symtab *symtab, struct symbol *symbol)
 {
 	size_t low = 0, high = symtab->nr;
 
@@ -192,12 +175,12 @@ void symtab_name(struct symtab *symtab, struct symbol *symbol)
 			high = middle;
 	}
 	for (size_t i = low; i && low - i < NESTED_MAX; i--) {
-		struct symtab_entry *entry = &symtab->entries[i - 1];
+		const struct symtab_entry *entry = &symtab->entries[i - 1];
 		const uint64_t offset = symbol->address - entry->start;
 
-		/* The kernel gives no sizes. */
-		if (offset < entry->size || !entry->size) {
-			symbol->name = readable_name(entry);
+		if (offset < entry->size) {
+			symbol->name =
+				readable_name(symtab->names + entry->name);
 			symbol->offset = offset;
 			symbol->size = entry->size;
 			return;

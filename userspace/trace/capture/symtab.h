@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Names by address: those of an ELF file, or the kernel's. */
+/* An ELF file's names, by address. */
 #ifndef LOCKSTAT_TRACE_CAPTURE_SYMTAB_H
 #define LOCKSTAT_TRACE_CAPTURE_SYMTAB_H
 
@@ -7,13 +7,15 @@
 
 struct symtab {
 	struct symtab_entry *entries;
-	size_t nr;
+	char *names;
+	/* @bytes is the memory that both take. */
+	size_t nr, bytes;
 };
 
 /* Also takes the names in a debug file that @pid, or we, have installed. */
 void symtab_read_elf(struct symtab *symtab, int fd, uint32_t pid);
-void symtab_read_kernel(struct symtab *symtab);
+void symtab_free(struct symtab *symtab);
 /* Sets @symbol's name, offset and size from its address, if a name covers it. */
-void symtab_name(struct symtab *symtab, struct symbol *symbol);
+void symtab_name(const struct symtab *symtab, struct symbol *symbol);
 
 #endif

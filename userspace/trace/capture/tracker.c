@@ -1,27 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The module stamps a wait's start just before perf samples the switch, so a
- * wait's stack is the thread's last sample, if that lies within the wait.
+ * A sample comes before its wait, and bears the time at which the wait ended or
+ * was woken. Processes outside the scope are followed only as far as is cheap.
  */
 #include "trace/capture/tracker.h"
 
+#include <errno.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <stdlib.h>
 
 #include "common/units.h"
 #include "trace/capture/files.h"
 #include "trace/capture/host_clock.h"
+#include "trace/capture/image.h"
+#include "trace/capture/kernel.h"
 #include "trace/capture/process.h"
 
 #define SWEEP_NS (2 * NSEC_PER_SEC)
-/* A wakeup can begin just before its thread has left the CPU. */
-#define EARLY_WAKE_NS NSEC_PER_MSEC
 #define MAX_CPUS 8192
 
 struct sighting {
-	const struct stack *stack;
+	const struct stack *stack, *kernel_stack;
 	uint64_t time_ns;
-	uint32_t tid;
+	uint32_t holder;
 };
 
 struct tracked_thread {
@@ -29,13 +31,15 @@ struct tracked_thread {
 	uint64_t gone_ns;
 	/* Its tid is 0 until it is first needed. */
 	struct thread thread;
-	struct sighting left, woken;
+	struct sighting waited, woken;
 };
 
 struct tracked_process {
 	uint64_t gone_ns;
 	/* Its mappings are right unless perf has lost records since. */
-	uint64_t lost_when_read;
+	uint64_t overflows_when_read;
+	/* A wait of its own, or of an ancestor, has been seen. */
+	bool in_scope;
 	struct process process;
 };
 
@@ -66,24 +70,39 @@ static struct tracked_process *blank_process(struct tracker *tracker,
 	process_clear(&tracked->process, tracker->writer);
 	tracked->process.pid = pid;
 	tracked->gone_ns = 0;
-	tracked->lost_when_read = tracker->lost_stacks;
+	tracked->overflows_when_read = tracker->nr_overflows;
 	return tracked;
 }
 
-static struct process *process_of(struct tracker *tracker, uint32_t pid)
+static struct tracked_process *process_of(struct tracker *tracker, uint32_t pid)
 {
 	struct tracked_process *tracked = MAP_FIND(&tracker->processes, pid);
 
-	if (tracked && tracked->lost_when_read == tracker->lost_stacks)
-		return &tracked->process;
+	if (tracked && tracked->overflows_when_read == tracker->nr_overflows)
+		return tracked;
 	if (!tracked) {
 		tracked = blank_process(tracker, pid);
 		read_comm(pid, tracked->process.comm);
 	}
-	tracked->lost_when_read = tracker->lost_stacks;
+	tracked->overflows_when_read = tracker->nr_overflows;
 	if (tracker->has_maps)
 		process_read_maps(&tracked->process);
+	return tracked;
+}
+
+static struct process *process_in_scope(struct tracker *tracker, uint32_t pid)
+{
+	struct tracked_process *tracked = process_of(tracker, pid);
+
+	if (!tracked->in_scope)
+		process_read_program(&tracked->process);
+	tracked->in_scope = true;
 	return &tracked->process;
+}
+
+void tracker_expect(struct tracker *tracker, uint32_t pid)
+{
+	process_in_scope(tracker, pid);
 }
 
 static struct tracked_thread *thread_of(struct tracker *tracker, uint32_t tid)
@@ -91,63 +110,96 @@ static struct tracked_thread *thread_of(struct tracker *tracker, uint32_t tid)
 	return MAP_GET(&tracker->threads, tid, struct tracked_thread);
 }
 
+/* The thread that a lock's own bytes name as its holder, in its pid namespace. */
+static uint32_t holder_of(const uint32_t words[3], const struct stack *stack)
+{
+	const uint32_t tid = words[0] & FUTEX_TID_MASK;
+
+	/* A robust or PI mutex. musl's plain one has EBUSY in the same place. */
+	if (words[0] & FUTEX_WAITERS)
+		return tid == EBUSY ? 0 : tid;
+	/* glibc's plain mutex. Any other lock may have any number after it. */
+	for (size_t i = 0; words[0] == 2 && stack && i < stack->nr_frames; i++)
+		if (has_suffix(stack->frames[i]->name, "pthread_mutex_lock"))
+			return words[2];
+	return 0;
+}
+
 static void take_sample(struct tracker *tracker, const struct item *item)
 {
-	struct sighting sighting = { .time_ns = item->time_ns,
-				     .tid = item->tid };
+	const struct sample *sample = &item->sample;
+	struct sighting sighting = { .time_ns = item->time_ns };
 
-	/* A thread that has been reaped has no number. */
-	if ((int32_t)item->pid <= 0)
+	/* A process that has been reaped has no number. */
+	if ((int32_t)item->pid > 0 && sample->has_regs)
+		sighting.stack = process_unwind(
+			&process_of(tracker, item->pid)->process, sample);
+	if (item->kind == ITEM_WAKER) {
+		thread_of(tracker, sample->wakee_tid)->woken = sighting;
 		return;
-	sighting.stack =
-		process_unwind(process_of(tracker, item->pid), &item->sample);
-	if (item->kind == ITEM_WAKE)
-		thread_of(tracker, item->sample.wakee_tid)->woken = sighting;
-	else
-		thread_of(tracker, item->tid)->left = sighting;
+	}
+	sighting.kernel_stack = kernel_stack_of_sleep(tracker->stream, sample);
+	sighting.holder = holder_of(sample->lock_words, sighting.stack);
+	thread_of(tracker, item->tid)->waited = sighting;
+}
+
+/* One that is not followed has its maps read when it is first needed. */
+static void take_map(struct tracker *tracker, const struct item *item)
+{
+	struct tracked_process *tracked =
+		MAP_FIND(&tracker->processes, item->pid);
+
+	if (tracked)
+		process_map(&tracked->process, &item->region,
+			    tracked->in_scope && tracker->reads_ahead);
 }
 
 static void take_fork(struct tracker *tracker, const struct item *item)
 {
-	const struct process *parent;
+	struct tracked_thread *thread = MAP_FIND(&tracker->threads, item->tid);
+	struct tracked_process *parent, *child;
 
-	*thread_of(tracker, item->tid) = (struct tracked_thread){ 0 };
+	if (thread)
+		*thread = (struct tracked_thread){ 0 };
 	if (item->pid == item->parent_pid)
 		return;
 	parent = process_of(tracker, item->parent_pid);
-	process_inherit(&blank_process(tracker, item->pid)->process, parent);
+	child = blank_process(tracker, item->pid);
+	child->in_scope = parent->in_scope;
+	process_inherit(&child->process, &parent->process);
 }
 
 static void take_exec(struct tracker *tracker, const struct item *item)
 {
+	struct tracked_thread *tracked = MAP_FIND(&tracker->threads, item->tid);
+
 	memcpy(blank_process(tracker, item->pid)->process.comm, item->comm,
 	       COMM_SIZE);
 	/* A program such as taskset may have changed its CPUs. */
-	thread_of(tracker, item->tid)->thread = (struct thread){ 0 };
+	if (tracked)
+		tracked->thread = (struct thread){ 0 };
 }
 
-static const struct stack *kernel_stack(struct tracker *tracker,
-					const struct lockstat_event *event)
+void tracker_take_item(struct tracker *tracker, const struct item *item)
 {
-	const struct symbol *frames[LOCKSTAT_EVENT_FRAMES];
-	size_t nr;
-
-	for (nr = 0; nr < ARRAY_SIZE(frames) && event->frames[nr]; nr++) {
-		const uint64_t address = event->frames[nr] - 1;
-		struct symbol *frame;
-
-		frame = MAP_GET(&tracker->kernel_frames, address,
-				struct symbol);
-		if (!frame->name) {
-			*frame = (struct symbol){ SYMBOL_KERNEL, "", "",
-						  address };
-			symtab_name(&tracker->kernel, frame);
-			/* Where the kernel's code lies is a secret. */
-			frame->address = 0;
-		}
-		frames[nr] = frame;
+	switch (item->kind) {
+	case ITEM_WAITER:
+	case ITEM_WAKER:
+		take_sample(tracker, item);
+		break;
+	case ITEM_MAP:
+		take_map(tracker, item);
+		break;
+	case ITEM_FORK:
+		take_fork(tracker, item);
+		break;
+	case ITEM_EXEC:
+		take_exec(tracker, item);
+		break;
+	case ITEM_LOST:
+		tracker->nr_overflows++;
+		break;
 	}
-	return stack_intern(frames, nr, nr == ARRAY_SIZE(frames));
 }
 
 static void describe_waiter(struct thread *thread, struct process *process,
@@ -180,13 +232,49 @@ static struct thread describe_waker(struct tracker *tracker,
 	return *thread;
 }
 
-static void take_event(struct tracker *tracker,
-		       const struct lockstat_event *event, struct wait *wait)
+static void join_stacks(struct tracker *tracker, struct tracked_thread *tracked,
+			const struct lockstat_event *event, struct wait *wait)
+{
+	const struct sighting *waited = &tracked->waited;
+	struct sighting *woken = &tracked->woken;
+
+	wait->chance = event->chance;
+	wait->waker_chance = event->waker_chance;
+	if (waited->time_ns == event->end_ns) {
+		wait->stack = waited->stack;
+		wait->kernel_stack = waited->kernel_stack;
+		wait->holder_tid = waited->holder;
+	} else if (event->type != LOCKSTAT_EVENT_KERNEL_SPIN) {
+		tracker->lost_stacks++;
+	}
+
+	if (!event->waker_chance)
+		return;
+	/* A wakeup can begin before its thread has left the CPU. */
+	if (woken->time_ns == event->runnable_ns ||
+	    (woken->time_ns && event->runnable_ns == event->start_ns))
+		wait->waker_stack = woken->stack;
+	else
+		tracker->lost_stacks++;
+	woken->time_ns = 0;
+}
+
+/* One wait with its times out of order would make the whole file unreadable. */
+static bool is_sound(const struct lockstat_event *event)
+{
+	return wait_type_name(event->type) &&
+	       event->start_ns <= event->runnable_ns &&
+	       event->runnable_ns <= event->end_ns;
+}
+
+bool tracker_take_event(struct tracker *tracker,
+			const struct lockstat_event *event, struct wait *wait)
 {
 	struct tracked_thread *tracked = thread_of(tracker, event->tid);
-	struct process *process = process_of(tracker, event->pid);
-	const struct sighting *left = &tracked->left, *woken = &tracked->woken;
+	struct process *process = process_in_scope(tracker, event->pid);
 
+	if (!is_sound(event))
+		return false;
 	describe_waiter(&tracked->thread, process, event);
 	*wait = (struct wait){
 		.type = event->type,
@@ -206,57 +294,18 @@ static void take_event(struct tracker *tracker,
 	};
 	wait_fit_parts(wait);
 
-	if (left->time_ns >= wait->start_ns && left->time_ns <= wait->end_ns)
-		wait->stack = left->stack;
-	if (event->waker_tid) {
+	if (tracker->has_stacks && event->chance)
+		join_stacks(tracker, tracked, event, wait);
+	if (event->waker_tid)
 		wait->waker = describe_waker(tracker, event);
-		if (woken->tid == event->waker_tid &&
-		    woken->time_ns + EARLY_WAKE_NS >= wait->runnable_ns)
-			wait->waker_stack = woken->stack;
-	}
 	if (wait_is_futex(wait) && wait->address)
 		wait->place =
 			process_place(process, wait->address,
 				      wait->flags & LOCKSTAT_EVENT_SHARED);
 	if (wait_is_kernel_lock(wait))
-		wait->kernel_stack = kernel_stack(tracker, event);
-}
-
-/* One wait with its times out of order would make the whole file unreadable. */
-static bool is_sound(const struct lockstat_event *event)
-{
-	return wait_type_name(event->type) &&
-	       event->start_ns <= event->runnable_ns &&
-	       event->runnable_ns <= event->end_ns;
-}
-
-bool tracker_take(struct tracker *tracker, const struct item *item,
-		  struct wait *wait)
-{
-	switch (item->kind) {
-	case ITEM_SWITCH:
-	case ITEM_WAKE:
-		take_sample(tracker, item);
-		break;
-	case ITEM_MAP:
-		process_map(process_of(tracker, item->pid), &item->region);
-		break;
-	case ITEM_FORK:
-		take_fork(tracker, item);
-		break;
-	case ITEM_EXEC:
-		take_exec(tracker, item);
-		break;
-	case ITEM_LOST:
-		tracker->lost_stacks += item->nr_lost;
-		break;
-	case ITEM_EVENT:
-		if (!is_sound(&item->event))
-			break;
-		take_event(tracker, &item->event, wait);
-		return true;
-	}
-	return false;
+		wait->kernel_stack =
+			kernel_stack_of_lock(tracker->stream, event);
+	return true;
 }
 
 /* A thread still waits after perf has reported its exit, so ask the kernel. */
@@ -293,13 +342,16 @@ void tracker_sweep(struct tracker *tracker, uint64_t until_ns)
 	}
 }
 
-void tracker_finish(struct tracker *tracker)
+void tracker_find_late_names(struct tracker *tracker)
 {
 	for (size_t i = 0; i < tracker->processes.nr; i++) {
-		struct tracked_process *tracked = tracker->processes.values[i];
+		const struct tracked_process *tracked =
+			tracker->processes.values[i];
+		const struct process *process = &tracked->process;
 
-		process_clear(&tracked->process, tracker->writer);
+		if (process->jit)
+			jit_name(process->jit, process->ns_pid,
+				 tracker->writer);
 	}
-	map_free(&tracker->processes, NULL);
-	map_free(&tracker->threads, NULL);
+	images_rename(tracker->writer);
 }

@@ -8,6 +8,7 @@
 /* In the order of --help. */
 #define TRACE_COMMANDS(X)                                                      \
 	X(record)                                                              \
+	X(serve)                                                               \
 	X(locks)                                                               \
 	X(slowest)                                                             \
 	X(flame)                                                               \

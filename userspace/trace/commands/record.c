@@ -1,25 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
-#include <strings.h>
 
-#include "common/units.h"
-#include "trace/capture/arch.h"
-#include "trace/capture/session.h"
+#include "trace/capture/recorder.h"
+#include "trace/commands/amounts.h"
 #include "trace/commands/commands.h"
 #include "trace/commands/options.h"
 
-#define KIB UINT64_C(1024)
-#define MIB (KIB * KIB)
-#define GIB (KIB * MIB)
 /* A sample's size has 16 bits. */
 #define MAX_STACK_BYTES (63 * KIB)
+#define DEFAULT_STACK_RATE 500
 
-static struct session_options options = {
-	.output = DEFAULT_RECORDING,
-	.sample_period = 1,
-};
+static struct session_options options = { .sample_period = 1 };
+static const char *output = DEFAULT_RECORDING;
 static struct selection selection;
-static bool no_stacks;
+static bool no_stacks, all_stacks;
 
 static void add_cgroup(const char *path)
 {
@@ -31,30 +25,19 @@ static void add_unit(const char *name)
 	selection_add(&selection, SELECT_UNIT, name);
 }
 
+static void add_pod(const char *name)
+{
+	selection_add(&selection, SELECT_POD, name);
+}
+
+static void add_container(const char *id)
+{
+	selection_add(&selection, SELECT_CONTAINER, id);
+}
+
 static void add_pid(const char *pid)
 {
 	selection_add(&selection, SELECT_PID, pid);
-}
-
-/* "64M", "64MB", "64MiB", "512k" or "1G". A bare number is in @unit. */
-static uint64_t parse_size(const char *option, const char *text, uint64_t unit,
-			   uint64_t least, uint64_t most, const char *range)
-{
-	static const char prefixes[] = "kKmMgG";
-	const char *rest = text, *prefix;
-	uint64_t number = 0;
-
-	if (scan_u64(&rest, &number) && *rest &&
-	    (prefix = strchr(prefixes, *rest))) {
-		unit = KIB << 10 * ((prefix - prefixes) / 2);
-		rest++;
-		if (!strcasecmp(rest, "B") || !strcasecmp(rest, "iB"))
-			rest = "";
-	}
-	if (*rest || number > most / unit || number * unit < least)
-		die("--%s cannot be '%s'; give a size from %s", option, text,
-		    range);
-	return number * unit;
 }
 
 static void parse_flight(const char *text)
@@ -81,6 +64,11 @@ static void parse_stack_size(const char *text)
 			      ~UINT64_C(7);
 }
 
+static void set_stack_rate(const char *text)
+{
+	options.stack_rate = parse_stack_rate(text);
+}
+
 static void check_options(void)
 {
 	if (options.scope && options.scope->kind == SELECT_PID &&
@@ -92,10 +80,12 @@ static void check_options(void)
 		die("--sample cannot be %" PRIu64
 		    "; give N, to record one wait in N",
 		    options.sample_period);
-	if (streq(options.output, "-"))
+	if (streq(output, "-"))
 		die("a recording is not written to standard output; name a file");
 	if (no_stacks && options.stack_bytes)
 		die("--no-stacks and --stack-size contradict each other; give only one");
+	if (no_stacks + all_stacks + !!options.stack_rate > 1)
+		die("--no-stacks, --all-stacks and --stack-rate contradict each other; give only one");
 	if (!no_stacks && !abi_of(true))
 		die("stacks are unwound only on x86-64 and arm64; add --no-stacks");
 }
@@ -106,20 +96,29 @@ static int run(int argc, char **argv)
 	options.scope =
 		selection_single(&selection, "a recording has one scope");
 	check_options();
-	if (!no_stacks && !options.stack_bytes)
-		options.stack_bytes = 8 * KIB;
-	session_record(&options);
+	if (all_stacks)
+		options.stack_rate = LOCKSTAT_ALL_STACKS;
+	if (!no_stacks) {
+		options.stack_bytes = options.stack_bytes ?:
+							    DEFAULT_STACK_BYTES;
+		options.stack_rate = options.stack_rate ?: DEFAULT_STACK_RATE;
+	}
+	record_to(output, &options);
 	return EXIT_SUCCESS;
 }
 
 static const struct cli_option record_options[] = {
 	{ "output", "FILE", "write this file (default " DEFAULT_RECORDING ")",
-	  'o', .string = &options.output },
+	  'o', .string = &output },
 	{ "cgroup", "PATH",
 	  "record this cgroup and its descendants; run COMMAND in it",
 	  .parse = add_cgroup },
 	{ "unit", "NAME", "likewise, the cgroup of this systemd unit",
 	  .parse = add_unit },
+	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
+	  .parse = add_pod },
+	{ "container", "ID", "likewise, the container whose id starts so",
+	  .parse = add_container },
 	{ "pid", "PID", "record the threads of this process",
 	  .parse = add_pid },
 	{ "duration", "TIME", "stop after this long: 500ms, 5s, 1m",
@@ -128,8 +127,12 @@ static const struct cli_option record_options[] = {
 	  .duration = &options.min_ns },
 	{ "sample", "N", "record one wait in N, at random",
 	  .number = &options.sample_period },
-	{ "no-stacks", NULL, "take no user stacks, which costs far less",
-	  .flag = &no_stacks },
+	{ "stack-rate", "N",
+	  "take about N stacks a second on each CPU (default 500)",
+	  .parse = set_stack_rate },
+	{ "all-stacks", NULL, "take every wait's stacks, whatever that costs",
+	  .flag = &all_stacks },
+	{ "no-stacks", NULL, "take no user stacks", .flag = &no_stacks },
 	{ "stack-size", "SIZE", "unwind this much of each stack (default 8K)",
 	  .parse = parse_stack_size },
 	{ "buffer", "SIZE", "the size of the kernel's buffers for each CPU",

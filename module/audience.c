@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which streams hear of a wait, and which of them want its stack.
+ *
+ * The waker's stack can be had only while it wakes, when the wait's whole length
+ * is not known yet. So a sleep has two tickets: one for its time asleep, drawn
+ * by the waker, and one for its time runnable, drawn as it gets a CPU. Either
+ * wins it its own stack, and the first its waker's too.
+ */
+#include "audience.h"
+
+#include "cpu.h"
+
+DEFINE_STATIC_KEY_FALSE(lockstat_listening);
+
+static struct lockstat_listener __rcu *listeners[LOCKSTAT_MAX_STREAMS] __read_mostly;
+static atomic_t nr_listening_to_all __read_mostly;
+/* One more than the last place that is taken. */
+static unsigned int nr_places __read_mostly;
+
+void lockstat_listening_begin(bool to_all)
+{
+	atomic_add(to_all, &nr_listening_to_all);
+	static_branch_inc(&lockstat_listening);
+}
+
+void lockstat_listening_end(bool to_all)
+{
+	static_branch_dec(&lockstat_listening);
+	atomic_sub(to_all, &nr_listening_to_all);
+}
+
+bool lockstat_anyone_listens_to_all(void)
+{
+	return atomic_read(&nr_listening_to_all);
+}
+
+static unsigned int first_free_place(void)
+{
+	unsigned int place = 0;
+
+	while (place < LOCKSTAT_MAX_STREAMS && rcu_access_pointer(listeners[place]))
+		place++;
+	return place;
+}
+
+bool lockstat_audience_is_full(void)
+{
+	return first_free_place() == LOCKSTAT_MAX_STREAMS;
+}
+
+void lockstat_audience_join(struct lockstat_listener *listener)
+{
+	unsigned int cpu;
+
+	lockstat_listening_begin(!listener->chosen_only);
+	listener->place = first_free_place();
+	listener->joined_at = ktime_get_ns();
+	for_each_possible_cpu(cpu)
+		lockstat_chooser_init(&per_cpu_ptr(listener->cpus, cpu)->chooser,
+				      listener->stack_rate, listener->joined_at);
+	WRITE_ONCE(nr_places, max(nr_places, listener->place + 1));
+	rcu_assign_pointer(listeners[listener->place], listener);
+}
+
+/* The probes may use @listener for one more grace period. */
+void lockstat_audience_leave(struct lockstat_listener *listener)
+{
+	RCU_INIT_POINTER(listeners[listener->place], NULL);
+	while (nr_places && !rcu_access_pointer(listeners[nr_places - 1]))
+		WRITE_ONCE(nr_places, nr_places - 1);
+	lockstat_listening_end(!listener->chosen_only);
+}
+
+static __always_inline bool concerns(const struct lockstat_listener *listener,
+				     struct task_struct *p, u64 ns)
+{
+	return listener && ns >= listener->min_ns && lockstat_scope_has(&listener->scope, p);
+}
+
+/* Every Nth would miss one side of a ping-pong altogether. */
+static __always_inline bool falls_in_sample(const struct lockstat_listener *listener)
+{
+	return listener->sample_period <= 1 || !lockstat_random_below(listener->sample_period);
+}
+
+static __always_inline bool draw_for(const struct lockstat_listener *listener,
+				     const struct lockstat_ticket *ticket, u32 *chance)
+{
+	return lockstat_draw(&this_cpu_ptr(listener->cpus)->chooser, ticket, chance);
+}
+
+/*
+ * @p is being woken, and @draws is empty. A sleep that is still under a
+ * listener's minimum may never reach it, so is left to its second ticket.
+ */
+__always_inline void lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
+					    const struct lockstat_ticket *asleep)
+{
+	unsigned int i;
+
+	for (i = 0; i < READ_ONCE(nr_places); i++) {
+		const struct lockstat_listener *listener = rcu_dereference_sched(listeners[i]);
+
+		if (!concerns(listener, p, asleep->ns) || !listener->stack_rate)
+			continue;
+		draws->drawn |= BIT(i);
+		if (!falls_in_sample(listener))
+			continue;
+		draws->kept |= BIT(i);
+		if (draw_for(listener, asleep, &draws->chances[i]))
+			draws->won |= BIT(i);
+	}
+}
+
+static u32 chance_of_either(u32 first, u32 second)
+{
+	return first + second - (u64)first * second / LOCKSTAT_CERTAIN;
+}
+
+/*
+ * @p's wait has ended with the part @last. @draws is NULL unless a wakeup began
+ * that part. Returns whether anyone is to hear of it. @audience starts zeroed.
+ */
+__always_inline bool lockstat_audience_find(struct lockstat_audience *audience,
+					    struct task_struct *p, u64 whole_ns,
+					    const struct lockstat_ticket *last,
+					    const struct lockstat_draws *draws)
+{
+	unsigned int i;
+
+	for (i = 0; i < READ_ONCE(nr_places); i++) {
+		struct lockstat_listener *listener = rcu_dereference_sched(listeners[i]);
+		bool won_first = false, won;
+		u32 first = 0, second = 0;
+
+		if (!concerns(listener, p, whole_ns))
+			continue;
+		if (draws && draws->drawn & BIT(i) && last->now - last->ns >= listener->joined_at) {
+			if (!(draws->kept & BIT(i)))
+				continue;
+			first = draws->chances[i];
+			won_first = draws->won & BIT(i);
+		} else if (!falls_in_sample(listener)) {
+			continue;
+		}
+
+		won = listener->stack_rate && first != LOCKSTAT_CERTAIN &&
+		      draw_for(listener, last, &second);
+		if (won || won_first)
+			audience->chosen_by |= BIT(i);
+		else if (listener->chosen_only)
+			continue;
+
+		audience->members |= BIT(i);
+		audience->by_place[i] = (struct lockstat_member){
+			.listener = listener,
+			.chance = won || won_first ? chance_of_either(first, second) : 0,
+			.waker_chance = won_first ? first : 0,
+		};
+	}
+	return audience->members;
+}
+
+void lockstat_audience_tell(const struct lockstat_audience *audience,
+			    struct lockstat_event *event)
+{
+	unsigned long left;
+
+	for (left = audience->members; left; left &= left - 1) {
+		const struct lockstat_member *member = &audience->by_place[__ffs(left)];
+		struct lockstat_listener *listener = member->listener;
+
+		event->chance = member->chance;
+		event->waker_chance = event->waker_tid ? member->waker_chance : 0;
+		if (lockstat_ring_write(&this_cpu_ptr(listener->cpus)->ring, event))
+			irq_work_queue(&listener->filling);
+	}
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Choosing the waits that get a stack.
+ *
+ * A part of a wait wins with the chance min(1, length / threshold). Weighted by
+ * the inverse, the winners add up on average to the time of all, whatever the
+ * thresholds were. So those are free to follow the load.
+ *
+ * A CPU is paid in stacks, at the stream's rate, and saves what it does not
+ * spend. Once the savings are gone, each stratum runs up a debt, and its
+ * threshold rises with that until it spends what it is paid. The strata in debt
+ * are paid alike, so no kind of wait can crowd out another. A ticket is charged
+ * its chance, win or lose, which keeps each chance independent of earlier draws.
+ *
+ * Tossing a coin for each ticket would leave a call site with n winners off by
+ * the root of n. Instead its chances are laid along a line, with one random mark
+ * in each whole, and a ticket wins if it covers a mark (Deville's systematic
+ * sampling). A site that has a line to itself is then off by less than one.
+ *
+ * All of this runs on the chooser's own CPU, with interrupts off.
+ */
+#include "choice.h"
+
+#include <linux/math64.h>
+
+#include "cpu.h"
+
+/* Well under the debt that doubles a threshold, so that pay makes no ripple. */
+#define STACKS_PER_PAY 2
+
+void lockstat_chooser_init(struct lockstat_chooser *chooser, u32 rate, u64 now)
+{
+	unsigned int stratum, i;
+
+	chooser->rate = rate;
+	chooser->next_pay = now;
+	chooser->savings = (u64)rate * LOCKSTAT_CERTAIN;
+	for (stratum = 0; stratum < LOCKSTAT_NR_STRATA; stratum++)
+		for (i = 0; i < ARRAY_SIZE(chooser->lines[0]); i++)
+			chooser->lines[stratum][i] =
+				(struct lockstat_line){ LOCKSTAT_CERTAIN, LOCKSTAT_CERTAIN };
+}
+
+/* Returns what is left once all debts are paid. Each round but the last ends one. */
+static u64 pay_debts(u64 *debts, u64 pay)
+{
+	for (;;) {
+		unsigned int i, nr = 0;
+		u64 share;
+
+		for (i = 0; i < LOCKSTAT_NR_STRATA; i++)
+			nr += !!debts[i];
+		if (!nr)
+			return pay;
+		if (pay < nr)
+			return 0;
+
+		share = div_u64(pay, nr);
+		for (i = 0; i < LOCKSTAT_NR_STRATA; i++) {
+			const u64 part = min(debts[i], share);
+
+			debts[i] -= part;
+			pay -= part;
+		}
+	}
+}
+
+void lockstat_chooser_pay(struct lockstat_chooser *chooser, u64 now)
+{
+	const u64 most = (u64)chooser->rate * LOCKSTAT_CERTAIN;
+	u64 nr_pays, pay;
+	u32 period;
+
+	/* More than any CPU can spend before the next. */
+	if (chooser->rate == LOCKSTAT_ALL_STACKS) {
+		chooser->savings = most;
+		chooser->next_pay = now + NSEC_PER_SEC;
+		return;
+	}
+
+	period = STACKS_PER_PAY * NSEC_PER_SEC / chooser->rate;
+	nr_pays = div_u64(now - chooser->next_pay, period) + 1;
+	chooser->next_pay += nr_pays * period;
+	pay = min_t(u64, nr_pays, U32_MAX) * STACKS_PER_PAY * LOCKSTAT_CERTAIN;
+	chooser->savings = min(chooser->savings + pay_debts(chooser->debts, pay), most);
+}
+
+/* For a ticket that covers the mark, or the end of the whole. Returns whether it wins. */
+bool lockstat_line_cross(struct lockstat_line *line, u32 chance)
+{
+	const bool covers_mark = line->mark != LOCKSTAT_CERTAIN;
+	const u32 before = line->used;
+
+	line->used += chance;
+	line->mark = LOCKSTAT_CERTAIN;
+	if (line->used <= LOCKSTAT_CERTAIN)
+		return true;
+
+	/* It cannot win twice, so a loser has better odds of the next mark. */
+	line->used -= LOCKSTAT_CERTAIN;
+	if (!covers_mark && lockstat_random_below(before) < line->used)
+		return true;
+	line->mark = line->used + lockstat_random_below(LOCKSTAT_CERTAIN - line->used);
+	return covers_mark;
+}
