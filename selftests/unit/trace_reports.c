@@ -5,25 +5,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "frames.h"
 #include "trace/analysis/sites.h"
 #include "trace/capture/jit.h"
 
 #define MS UINT64_C(1000000)
 #define START (1000 * MS)
-
-#define FRAME(name, file)                                                      \
-	&(const struct symbol){ SYMBOL_CODE, name, file, 0x10, 4 }
-#define LIBC(name) FRAME(name, "/lib/libc.so.6")
-#define APP(name) FRAME(name, "/bin/app")
-#define FRAMES(...)                                                            \
-	(const struct symbol *[])                                              \
-	{                                                                      \
-		__VA_ARGS__                                                    \
-	}
-#define STACK(...)                                                             \
-	(&(const struct stack){ false,                                         \
-				sizeof(FRAMES(__VA_ARGS__)) / sizeof(void *),  \
-				FRAMES(__VA_ARGS__) })
 
 static const struct stack *const get =
 	STACK(LIBC("pthread_mutex_lock"), APP("get"));
@@ -97,6 +84,28 @@ TEST(trace_heap_locks_of_one_call_site_are_one_row)
 	expect_output(
 		"lockstat-trace locks -i $A | awk '/^get/ { print $2, $3, $6 }'",
 		"45.0ms 3 20.0%");
+}
+
+TEST(trace_processes_of_one_program_share_a_row)
+{
+	const struct symbol *arena = GLOBAL("main_arena", "/lib/libc.so.6");
+	struct wait waits[66];
+
+	for (size_t i = 0; i < ARRAY_SIZE(waits); i++) {
+		waits[i] = sleeper(LOCKSTAT_EVENT_LOCK, (int)i, 2,
+				   0x100 + 8 * i, get);
+		waits[i].thread.pid = waits[i].thread.tid = 100 + i;
+		waits[i].place = i < 63 ? arena : NULL;
+	}
+	strcpy(waits[60].thread.process, "other");
+	strcpy(waits[61].thread.process, "other");
+	/* A process that has renamed itself. */
+	waits[62].thread.pid = 100;
+	strcpy(waits[62].thread.process, "app: idle");
+	save("A", waits, ARRAY_SIZE(waits), 1000);
+	expect_output(
+		"lockstat-trace locks -i $A | awk '/processes/ { print $1, $3, $(NF - 2), $(NF - 1) }'",
+		"main_arena 61 app, 60\nget+0x4 3 app, 3\nmain_arena 2 other, 2");
 }
 
 TEST(trace_diff_compares_rates)

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A heap lock has no name, and a program may have a million of one kind. So a
- * first pass finds where each is mostly waited for, and the locks that have the
- * same such call site make one row.
+ * A wait whose row can be told without its stack counts once. Where it cannot,
+ * the chosen waits count with their weights, and the others not at all.
  */
 #include "trace/analysis/locks.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-#include "trace/analysis/sites.h"
+#include "trace/analysis/finder.h"
+#include "trace/analysis/weights.h"
 
 const char *const lock_kind_names[NR_LOCK_KINDS] = {
 	[LOCK_GLOBAL] = "global",   [LOCK_HEAP] = "heap",
@@ -18,185 +17,24 @@ const char *const lock_kind_names[NR_LOCK_KINDS] = {
 	[LOCK_KERNEL] = "kernel",
 };
 
-struct lock_finder {
+struct builder {
 	struct lock_report *report;
-	struct map sites;
-	/* Of struct heap_lock, by struct word. */
-	struct map heap_locks;
+	const struct recording *recording;
+	struct lock_finder *finder;
 	/* Of struct function_waits *, by frame: labels are slow to make. */
 	struct map functions;
-	/* Of const struct symbol *, by name. */
-	struct map jit_methods;
+	/* Some parks may be missing from a sum that goes by their stacks. */
+	bool parks_sampled;
+	/* Some of the stackless parks are in a lock's estimate. */
+	bool parks_divided;
+	/* The parks that are no known waits for a lock, each counted once. */
+	struct wait_sum other_parks;
 };
 
-struct word {
-	uint64_t pid, address;
-};
-
-struct heap_lock {
-	/* Of struct tally; once sorted, the first names the lock. */
-	struct map waiting;
-};
-
-struct lock_key {
-	uint64_t kind, pid, address;
-	uint64_t symbol;
-};
-
-static void hist_record(struct hist *hist, uint64_t ns)
-{
-	const uint32_t bucket = lockstat_bucket(ns);
-	uint64_t one = 1;
-
-	hist_add(hist, &(struct hist){ 1, ns, bucket, bucket + 1, &one });
-}
-
-static void tally_add(struct map *tallies, const struct symbol *site,
-		      uint64_t ns)
-{
-	struct tally *tally;
-
-	if (!site)
-		return;
-	tally = map_get(tallies, &site, sizeof(void *), sizeof(*tally));
-	tally->site = site;
-	tally->count++;
-	tally->ns = add_saturating(tally->ns, ns);
-}
-
-static int compare_tallies(const void *a, const void *b)
-{
-	const struct tally *x = a, *y = b;
-
-	return compare_u64(y->ns, x->ns);
-}
-
-/* A method is compiled many times over, and is still one call site. */
-static const struct symbol *unify(struct lock_finder *finder,
-				  const struct symbol *site)
-{
-	const void **first;
-
-	if (!site || site->kind != SYMBOL_JIT || !*site->name)
-		return site;
-	first = map_get(&finder->jit_methods, site->name, strlen(site->name),
-			sizeof(*first));
-	*first = *first ?: site;
-	return *first;
-}
-
-static const struct symbol *waiting_site(struct lock_finder *finder,
-					 const struct wait *wait)
-{
-	return unify(finder, wait_site(&finder->sites, wait)->frame);
-}
-
-static enum lock_kind kind_of(struct lock_finder *finder,
-			      const struct wait *wait)
-{
-	if (wait_is_kernel_lock(wait))
-		return LOCK_KERNEL;
-	switch (wait_site(&finder->sites, wait)->contention) {
-	case CONTENTION_PARKED:
-		return LOCK_PARKED;
-	case CONTENTION_MONITOR:
-		return LOCK_MONITOR;
-	case CONTENTION_GIL:
-		return LOCK_GIL;
-	default:
-		break;
-	}
-	if (!wait->place)
-		return LOCK_HEAP;
-	return wait->place->kind == SYMBOL_SHARED ? LOCK_SHARED : LOCK_GLOBAL;
-}
-
-static struct word word_of(const struct wait *wait)
-{
-	return (struct word){ wait->thread.pid, LOCK_ALIGN(wait->address) };
-}
-
-static void find_heap_sites(struct lock_finder *finder,
-			    struct recording *recording)
-{
-	struct wait wait;
-
-	recording_rewind(recording);
-	while (recording_next(recording, &wait)) {
-		const struct word word = word_of(&wait);
-
-		if (wait_is_lock(&finder->sites, &wait) &&
-		    kind_of(finder, &wait) == LOCK_HEAP)
-			tally_add(&MAP_GET(&finder->heap_locks, word,
-					   struct heap_lock)
-					   ->waiting,
-				  waiting_site(finder, &wait), wait_ns(&wait));
-	}
-	for (size_t i = 0; i < finder->heap_locks.nr; i++) {
-		struct heap_lock *lock = finder->heap_locks.values[i];
-
-		map_sort(&lock->waiting, compare_tallies);
-	}
-}
-
-static const struct symbol *heap_site(const struct lock_finder *finder,
-				      const struct wait *wait)
-{
-	const struct word word = word_of(wait);
-	const struct heap_lock *lock = MAP_FIND(&finder->heap_locks, word);
-
-	if (!lock || !lock->waiting.nr)
-		return NULL;
-	return ((const struct tally *)lock->waiting.values[0])->site;
-}
-
-static char *lock_name(const struct lock_key *key, const struct symbol *symbol)
-{
-	if (key->kind == LOCK_GIL)
-		return xstrdup("Python's GIL");
-	if (key->kind == LOCK_GLOBAL || key->kind == LOCK_SHARED)
-		return place_label(symbol);
-	if (symbol)
-		return symbol_exact_label(symbol);
-	return key->address ? xasprintf("0x%" PRIx64, key->address) :
-			      xstrdup("[unknown]");
-}
-
-static struct lock *lock_of(struct lock_finder *finder, const struct wait *wait)
-{
-	struct lock_key key = { kind_of(finder, wait), wait->thread.pid };
-	const struct symbol *symbol = NULL;
-	struct word word = word_of(wait);
-	struct lock *lock;
-
-	if (key.kind == LOCK_GLOBAL || key.kind == LOCK_SHARED)
-		symbol = wait->place;
-	else if (key.kind == LOCK_HEAP)
-		symbol = heap_site(finder, wait);
-	else if (key.kind != LOCK_GIL)
-		symbol = waiting_site(finder, wait);
-	if (key.kind == LOCK_SHARED || key.kind == LOCK_KERNEL)
-		key.pid = word.pid = 0;
-	if (key.kind == LOCK_HEAP && !symbol)
-		key.address = word.address;
-	key.symbol = (uintptr_t)symbol;
-
-	lock = MAP_GET(&finder->report->locks, key, struct lock);
-	if (!lock->name) {
-		lock->kind = key.kind;
-		lock->name = lock_name(&key, symbol);
-		lock->waiter = wait->thread;
-	}
-	MAP_GET(&lock->processes, wait->thread.pid, char);
-	if (key.kind == LOCK_HEAP || key.kind == LOCK_KERNEL)
-		MAP_GET(&lock->instances, word, char);
-	return lock;
-}
-
-static struct function_waits *function_of(struct lock_finder *finder,
+static struct function_waits *function_of(struct builder *builder,
 					  const struct symbol *site)
 {
-	void **kept = map_get(&finder->functions, &site, sizeof(void *),
+	void **kept = map_get(&builder->functions, &site, sizeof(void *),
 			      sizeof(*kept));
 	struct function_waits *function;
 	char *name;
@@ -204,7 +42,7 @@ static struct function_waits *function_of(struct lock_finder *finder,
 	if (*kept)
 		return *kept;
 	name = site ? symbol_label(site) : xstrdup("[unknown]");
-	function = map_get(&finder->report->functions, name, strlen(name),
+	function = map_get(&builder->report->functions, name, strlen(name),
 			   sizeof(*function));
 	function->name = map_key(function);
 	free(name);
@@ -212,110 +50,178 @@ static struct function_waits *function_of(struct lock_finder *finder,
 	return function;
 }
 
-static void add_lock_wait(struct lock_finder *finder, const struct wait *wait)
+static const struct symbol *waiting_site(struct builder *builder,
+					 const struct wait *wait)
 {
-	const struct symbol *site = waiting_site(finder, wait);
-	struct lock *lock = lock_of(finder, wait);
-	const uint64_t ns = wait_ns(wait);
-
-	hist_record(&lock->waits, ns);
-	hist_record(&function_of(finder, site)->waits, ns);
-	tally_add(&lock->waiting, site, ns);
-	lock->has_convoy |= wait->type == LOCKSTAT_EVENT_LOCK;
-	lock->convoy_throttled_ns = add_saturating(lock->convoy_throttled_ns,
-						   wait->convoy_throttled_ns);
-	lock->convoy_preempted_ns = add_saturating(lock->convoy_preempted_ns,
-						   wait->convoy_preempted_ns);
-	if (!(wait->flags & LOCKSTAT_EVENT_HANDOFF))
-		return;
-	hist_record(&lock->handoffs, wait->end_ns - wait->runnable_ns);
-	tally_add(&lock->releasing,
-		  unify(finder,
-			site_of(&finder->sites, wait->waker_stack)->frame),
-		  ns);
+	return lock_finder_site(builder->finder, wait_is_kernel_lock(wait) ?
+							 wait->kernel_stack :
+							 wait->stack);
 }
 
-static void add_park(struct lock_report *report, const struct wait *wait)
+/* If no draw failed there is nothing to undo, however slim the chances were. */
+static double park_weight(const struct builder *builder,
+			  const struct wait *wait)
 {
-	struct parks *parks = map_get(&report->parks, &wait->stack,
-				      sizeof(void *), sizeof(*parks));
+	return builder->parks_sampled ? stack_weight(wait) : 1;
+}
 
+static void add_to_site(struct builder *builder, struct lock *lock,
+			const struct wait *wait, double row_weight)
+{
+	const struct symbol *site = waiting_site(builder, wait);
+	const bool sampled = wait_is_kernel_lock(wait) ?
+				     is_chosen_only(builder->recording) :
+				     builder->report->sampled;
+	const double weight = sampled ? stack_weight(wait) : 1;
+	struct wait_sum *sum;
+
+	shares_add(&lock->waiting, site, wait_ns(wait), row_weight, weight);
+	if (!weight)
+		return;
+	sum = &function_of(builder, site)->waits;
+	sum_add(sum, wait, weight);
+	sum->estimated |= sampled;
+}
+
+static void add_weighted(uint64_t *total, uint64_t ns, double weight)
+{
+	*total = add_saturating(*total, weigh_ns(ns, weight));
+}
+
+static void add_ending(struct builder *builder, struct lock *lock,
+		       const struct wait *wait, double weight)
+{
+	lock->has_convoy |= wait->type == LOCKSTAT_EVENT_LOCK;
+	add_weighted(&lock->convoy_throttled_ns, wait->convoy_throttled_ns,
+		     weight);
+	add_weighted(&lock->convoy_preempted_ns, wait->convoy_preempted_ns,
+		     weight);
+	if (!(wait->flags & LOCKSTAT_EVENT_HANDOFF))
+		return;
+	sum_add_length(&lock->handoffs, wait->end_ns - wait->runnable_ns,
+		       weight);
+	shares_add(&lock->releasing,
+		   lock_finder_site(builder->finder, wait->waker_stack),
+		   wait_ns(wait), weight, chance_weight(wait->waker_chance));
+}
+
+static void add_lock_wait(struct builder *builder, const struct wait *wait,
+			  struct lock *lock)
+{
+	const bool by_stack = wait->type == LOCKSTAT_EVENT_PARK &&
+			      !word_is_lock(&builder->finder->words, wait);
+	const double weight = by_stack ? park_weight(builder, wait) :
+					 plain_weight(builder->recording, wait);
+
+	if (!weight)
+		return;
+	sum_add(&lock->waits, wait, weight);
+	lock->waits.estimated |= by_stack ? builder->parks_sampled :
+					    is_chosen_only(builder->recording);
+	builder->parks_divided |= by_stack && weight > 1;
+	add_to_site(builder, lock, wait, weight);
+	if (!wait_is_unfinished(wait))
+		add_ending(builder, lock, wait, weight);
+}
+
+static void add_park(struct builder *builder, const struct wait *wait)
+{
+	struct lock_report *report = builder->report;
+	const double weight = park_weight(builder, wait);
+	struct parks *parks;
+
+	sum_add(&builder->other_parks, wait, 1);
+	if (!weight)
+		return;
+	parks = map_get(&report->parks, &wait->stack, sizeof(void *),
+			sizeof(*parks));
 	parks->stack = wait->stack;
-	hist_record(&parks->waits, wait_ns(wait));
-	report->nr_parks++;
-	report->parks_ns = add_saturating(report->parks_ns, wait_ns(wait));
+	sum_add(&parks->waits, wait, weight);
+	parks->waits.estimated = builder->parks_sampled;
+	sum_add(&report->all_parks, wait, weight);
+}
+
+static void add_wait(struct builder *builder, const struct wait *whole)
+{
+	struct lock *lock = lock_finder_find(builder->finder, whole);
+	struct lock_report *report = builder->report;
+	struct wait wait = *whole;
+
+	recording_clip(builder->recording, &wait);
+	report->has_go |= wait.thread.flags & THREAD_GO;
+	if (lock)
+		add_lock_wait(builder, &wait, lock);
+	else if (wait.type == LOCKSTAT_EVENT_PARK)
+		add_park(builder, &wait);
+	if (lock && wait_is_unfinished(whole))
+		waiters_add(&report->waiters, whole, lock,
+			    waiting_site(builder, whole));
 }
 
 static int compare_locks(const void *a, const void *b)
 {
 	const struct lock *x = a, *y = b;
 
-	return compare_u64(y->waits.sum_ns, x->waits.sum_ns);
+	return compare_u64(sum_ns(&y->waits), sum_ns(&x->waits));
 }
 
 static int compare_parks(const void *a, const void *b)
 {
 	const struct parks *x = a, *y = b;
 
-	return compare_u64(y->waits.sum_ns, x->waits.sum_ns);
+	return compare_u64(sum_ns(&y->waits), sum_ns(&x->waits));
 }
 
-static void release_heap_lock(void *value)
+static void finish_locks(struct lock_report *report)
 {
-	map_free(&((struct heap_lock *)value)->waiting, NULL);
+	map_sort(&report->locks, compare_locks);
+	for (size_t i = 0; i < report->locks.nr; i++) {
+		struct lock *lock = report->locks.values[i];
+
+		shares_finish(&lock->waiting);
+		shares_finish(&lock->releasing);
+		lock->handoffs.estimated |= lock->waits.estimated;
+		lock->waiting.estimated |= lock->waits.estimated;
+		lock->releasing.estimated |= lock->waits.estimated;
+	}
 }
 
-struct lock_finder *lock_finder_new(struct lock_report *report,
-				    struct recording *recording)
+static void finish_parks(struct builder *builder)
 {
-	struct lock_finder *finder = xcalloc(1, sizeof(*finder));
+	struct lock_report *report = builder->report;
 
-	*report = (struct lock_report){ 0 };
-	finder->report = report;
-	find_heap_sites(finder, recording);
-	return finder;
-}
-
-const struct lock *lock_finder_find(struct lock_finder *finder,
-				    const struct wait *wait)
-{
-	return wait_is_lock(&finder->sites, wait) ? lock_of(finder, wait) :
-						    NULL;
-}
-
-void lock_finder_free(struct lock_finder *finder)
-{
-	map_free(&finder->sites, NULL);
-	map_free(&finder->heap_locks, release_heap_lock);
-	map_free(&finder->functions, NULL);
-	map_free(&finder->jit_methods, NULL);
-	free(finder);
+	map_sort(&report->parks, compare_parks);
+	if (builder->parks_divided || is_chosen_only(builder->recording)) {
+		report->all_parks.estimated = true;
+		sum_free(&builder->other_parks);
+	} else {
+		sum_free(&report->all_parks);
+		report->all_parks = builder->other_parks;
+	}
 }
 
 void lock_report_build(struct lock_report *report, struct recording *recording)
 {
-	struct lock_finder *finder = lock_finder_new(report, recording);
+	struct builder builder = { report, recording,
+				   lock_finder_new(report, recording) };
+	const struct words *words = &builder.finder->words;
 	struct wait wait;
 
+	report->nr_unexplained = words->nr_unexplained;
+	report->hidden_ns = words->hidden_ns;
+	report->sampled = is_chosen_only(recording) || words->nr_unchosen;
+	builder.parks_sampled = is_chosen_only(recording) ||
+				words->nr_unexplained;
+
 	recording_rewind(recording);
-	while (recording_next(recording, &wait)) {
-		recording_clip(recording, &wait);
-		report->has_go |= wait.thread.flags & THREAD_GO;
-		if (wait_is_lock(&finder->sites, &wait))
-			add_lock_wait(finder, &wait);
-		else if (wait.type == LOCKSTAT_EVENT_PARK)
-			add_park(report, &wait);
-	}
+	while (recording_next(recording, &wait))
+		add_wait(&builder, &wait);
 
-	map_sort(&report->locks, compare_locks);
-	map_sort(&report->parks, compare_parks);
-	for (size_t i = 0; i < report->locks.nr; i++) {
-		struct lock *lock = report->locks.values[i];
-
-		map_sort(&lock->waiting, compare_tallies);
-		map_sort(&lock->releasing, compare_tallies);
-	}
-	lock_finder_free(finder);
+	finish_locks(report);
+	finish_parks(&builder);
+	waiters_finish(&report->waiters);
+	map_free(&builder.functions, NULL);
+	lock_finder_free(builder.finder);
 }
 
 static void release_lock(void *value)
@@ -325,20 +231,20 @@ static void release_lock(void *value)
 	free(lock->name);
 	map_free(&lock->processes, NULL);
 	map_free(&lock->instances, NULL);
-	map_free(&lock->waiting, NULL);
-	map_free(&lock->releasing, NULL);
-	hist_free(&lock->waits);
-	hist_free(&lock->handoffs);
+	shares_free(&lock->waiting);
+	shares_free(&lock->releasing);
+	sum_free(&lock->waits);
+	sum_free(&lock->handoffs);
 }
 
 static void release_parks(void *value)
 {
-	hist_free(&((struct parks *)value)->waits);
+	sum_free(&((struct parks *)value)->waits);
 }
 
 static void release_function(void *value)
 {
-	hist_free(&((struct function_waits *)value)->waits);
+	sum_free(&((struct function_waits *)value)->waits);
 }
 
 void lock_report_free(struct lock_report *report)
@@ -346,56 +252,6 @@ void lock_report_free(struct lock_report *report)
 	map_free(&report->locks, release_lock);
 	map_free(&report->parks, release_parks);
 	map_free(&report->functions, release_function);
-}
-
-static int compare_changes(const void *a, const void *b)
-{
-	const struct change *x = a, *y = b;
-	const double dx = fabs(x->rates[1] - x->rates[0]);
-	const double dy = fabs(y->rates[1] - y->rates[0]);
-
-	return (dx < dy) - (dx > dy) ?: strcmp(x->name, y->name);
-}
-
-static struct change change_of(const struct lock_report reports[2],
-			       struct recording *const recordings[2],
-			       const char *name)
-{
-	static const struct hist none;
-	struct change change = { .name = name };
-
-	for (size_t side = 0; side < 2; side++) {
-		const struct function_waits *function =
-			map_find(&reports[side].functions, name, strlen(name));
-
-		change.waits[side] = function ? &function->waits : &none;
-		change.rates[side] =
-			ratio(change.waits[side]->sum_ns,
-			      recording_ns(recordings[side])) *
-			(double)recordings[side]->head.sample_period;
-	}
-	return change;
-}
-
-struct change *lock_reports_compare(const struct lock_report reports[2],
-				    struct recording *const recordings[2],
-				    size_t *nr)
-{
-	struct change *changes =
-		xcalloc(reports[0].functions.nr + reports[1].functions.nr,
-			sizeof(*changes));
-
-	*nr = 0;
-	for (size_t side = 0; side < 2; side++) {
-		for (size_t i = 0; i < reports[side].functions.nr; i++) {
-			const struct change change = change_of(
-				reports, recordings,
-				map_key(reports[side].functions.values[i]));
-
-			if (!side || !change.waits[0]->count)
-				changes[(*nr)++] = change;
-		}
-	}
-	qsort(changes, *nr, sizeof(*changes), compare_changes);
-	return changes;
+	sum_free(&report->all_parks);
+	waiters_free(&report->waiters);
 }

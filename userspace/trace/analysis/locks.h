@@ -3,7 +3,9 @@
 #ifndef LOCKSTAT_TRACE_ANALYSIS_LOCKS_H
 #define LOCKSTAT_TRACE_ANALYSIS_LOCKS_H
 
-#include "compute/hist.h"
+#include "trace/analysis/shares.h"
+#include "trace/analysis/sums.h"
+#include "trace/analysis/waiters.h"
 #include "trace/recording/reader.h"
 
 enum lock_kind {
@@ -19,10 +21,11 @@ enum lock_kind {
 
 extern const char *const lock_kind_names[NR_LOCK_KINDS];
 
-struct tally {
-	const struct symbol *site;
-	uint64_t count, ns;
-};
+/* Each process has its own, and a row is of one program. */
+static inline bool lock_is_private(enum lock_kind kind)
+{
+	return kind != LOCK_SHARED && kind != LOCK_KERNEL;
+}
 
 struct lock {
 	enum lock_kind kind;
@@ -31,30 +34,35 @@ struct lock {
 	struct thread waiter;
 	/* Sets: of pids, and of the addresses of the locks that make up this row. */
 	struct map processes, instances;
-	struct hist waits, handoffs;
+	struct wait_sum waits, handoffs;
 	/* The module follows convoys only through futexes that it takes for locks. */
 	bool has_convoy;
+	/* Of the finished waits. */
 	uint64_t convoy_throttled_ns, convoy_preempted_ns;
-	/* Of struct tally, most time first. */
-	struct map waiting, releasing;
+	struct shares waiting, releasing;
 };
 
 /* Parks that are no waits for a lock. */
 struct parks {
 	const struct stack *stack;
-	struct hist waits;
+	struct wait_sum waits;
 };
 
 /* The lock waits of one function, whatever the process and the build. */
 struct function_waits {
 	const char *name;
-	struct hist waits;
+	struct wait_sum waits;
 };
 
 struct lock_report {
 	/* Of struct lock, struct parks (both worst first), struct function_waits */
 	struct map locks, parks, functions;
-	uint64_t nr_parks, parks_ns;
+	struct wait_sum all_parks;
+	struct waiters waiters;
+	/* Parks that no stack explains, and the time that locks likely have in them. */
+	uint64_t nr_unexplained, hidden_ns;
+	/* Some futex waits were not chosen, so no call site's figures are exact. */
+	bool sampled;
 	bool has_go;
 };
 
@@ -65,16 +73,16 @@ void lock_report_free(struct lock_report *report);
 struct lock_finder *lock_finder_new(struct lock_report *report,
 				    struct recording *recording);
 /* NULL if the wait is not for a lock. */
-const struct lock *lock_finder_find(struct lock_finder *finder,
-				    const struct wait *wait);
+struct lock *lock_finder_find(struct lock_finder *finder,
+			      const struct wait *wait);
 void lock_finder_free(struct lock_finder *finder);
 
 /* A function's lock waits in two recordings. */
 struct change {
 	const char *name;
-	const struct hist *waits[2];
+	const struct wait_sum *waits[2];
 	/* Seconds of waiting for each second of the recording. */
-	double rates[2];
+	double rates[2], errors[2];
 };
 
 /* The largest change first. The caller frees the array. */

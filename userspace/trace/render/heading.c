@@ -6,6 +6,7 @@
 #include "common/escape.h"
 #include "common/table.h"
 #include "common/units.h"
+#include "trace/analysis/weights.h"
 
 static const char *const scope_names[NR_SCOPE_KINDS] = {
 	[SCOPE_CGROUP] = "cgroup",
@@ -33,6 +34,11 @@ void print_gaps(FILE *out, const struct recording *recording)
 	const struct recording_progress *progress = &recording->progress;
 	const struct recording_head *head = &recording->head;
 
+	if (is_chosen_only(recording))
+		print_wrapped(
+			out, 0,
+			"Only the waits chosen for a stack were kept, up to about %s a second for each CPU, so totals are estimates; raise --stack-rate for closer ones, or use 'record' for every wait.",
+			format_count(head->stack_rate).text);
 	if (head->sample_period > 1)
 		print_wrapped(
 			out, 0,
@@ -81,6 +87,11 @@ void print_stack_gaps(FILE *out, const struct recording *recording)
 		print_wrapped(
 			out, 0,
 			"Recorded with --no-stacks: there are no call sites, and no park is known for a lock.");
+	else if (!is_chosen_only(recording) && stacks_are_sampled(recording))
+		print_wrapped(
+			out, 0,
+			"Stacks were sampled, up to about %s a second for each CPU, so what rests on them is an estimate; record with a higher --stack-rate, or with --all-stacks.",
+			format_count(recording->head.stack_rate).text);
 	if (recording->progress.lost_stacks)
 		print_wrapped(
 			out, 0,
@@ -114,6 +125,10 @@ void json_recording(struct json *json, const char *key,
 		  !(head->flags & RECORDING_NO_KERNEL_LOCKS));
 	json_u64(json, "min_ns", head->min_ns);
 	json_u64(json, "sample_period", head->sample_period);
+	json_u64_or_null(json, "stack_rate", head->stack_rate,
+			 head->stack_rate);
+	json_bool(json, "stacks_sampled", stacks_are_sampled(recording));
+	json_bool(json, "chosen_only", is_chosen_only(recording));
 	json_u64(json, "waits", recording->nr_waits);
 	json_u64(json, "lost_waits", recording->progress.lost_waits);
 	json_u64(json, "lost_stacks", recording->progress.lost_stacks);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What every report says about its recording, as text and as JSON. */
+/*
+ * What every report says about its recording, as text and as JSON. The last two
+ * may move the reader's position.
+ */
 #ifndef LOCKSTAT_TRACE_RENDER_HEADING_H
 #define LOCKSTAT_TRACE_RENDER_HEADING_H
 

@@ -1,76 +1,114 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/render/locks.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "common/escape.h"
-#include "common/units.h"
-#include "render/parts.h"
-#include "trace/analysis/sites.h"
+#include "trace/analysis/weights.h"
 #include "trace/render/heading.h"
+#include "trace/render/sums.h"
 #include "trace/render/wait.h"
+#include "trace/render/waiters.h"
 
 #define SITES_SHOWN 3
-#define P99 990
-
-static char *frame_text(const struct symbol *frame)
-{
-	char *label = symbol_exact_label(frame), *text = escape_name(label);
-
-	free(label);
-	return text;
-}
 
 static void note_sites(struct table *table, const char *verb,
-		       const struct lock *lock, const struct map *tallies)
+		       const struct lock *lock, const struct shares *shares,
+		       struct sum_marks *marks)
 {
-	for (size_t i = 0; i < tallies->nr && i < SITES_SHOWN; i++) {
-		const struct tally *tally = tallies->values[i];
+	for (size_t i = 0; i < shares->tallies.nr && i < SITES_SHOWN; i++) {
+		const struct tally *tally = shares->tallies.values[i];
 		char *site = frame_text(tally->site);
+		char *share = xasprintf(
+			"%s%s", estimate_mark(shares->estimated, marks),
+			format_percent(ratio(tally->ns, sum_ns(&lock->waits)))
+				.text);
 
-		table_note(table, "%-8s %5s  %s", i ? "" : verb,
-			   format_percent(ratio(tally->ns, lock->waits.sum_ns))
-				   .text,
-			   site);
+		table_note(table, "%-8s %*s  %s", i ? "" : verb,
+			   shares->estimated ? 7 : 5, share, site);
+		free(share);
 		free(site);
 	}
 }
 
-static void add_lock_row(struct table *table, const struct lock *lock,
-			 struct marks *marks)
+/* A wait under way has no convoy figure, so it is not in the whole either. */
+static void table_convoy(struct table *table, const struct lock *lock,
+			 struct sum_marks *marks)
+{
+	const uint64_t ns = add_saturating(lock->convoy_throttled_ns,
+					   lock->convoy_preempted_ns);
+
+	if (lock->has_convoy)
+		table_cell(table, "%s%s",
+			   estimate_mark(lock->waits.estimated, marks),
+			   format_percent(ratio(ns, lock->waits.lengths.sum_ns))
+				   .text);
+	else
+		table_text(table, "-");
+}
+
+static void table_processes(struct table *table, const struct lock *lock)
 {
 	char *process = escape_name(lock->waiter.process);
 
+	if (lock->processes.nr == 1)
+		table_cell(table, "%s/%" PRIu32, process, lock->waiter.pid);
+	else if (lock_is_private(lock->kind))
+		table_cell(table, "%s, %zu processes", process,
+			   lock->processes.nr);
+	else
+		table_cell(table, "%zu processes", lock->processes.nr);
+	free(process);
+}
+
+static void add_lock_row(struct table *table, const struct lock *lock,
+			 struct sum_marks *marks)
+{
 	table_name(table, lock->name);
-	table_cell(table, "%s", format_duration(lock->waits.sum_ns).text);
-	table_cell(table, "%s", format_count(lock->waits.count).text);
-	table_percentile(table, &lock->waits, P99, marks);
-	table_percentile(table, &lock->handoffs, P99, marks);
-	table_cell(
-		table, "%s",
-		!lock->has_convoy ?
-			"-" :
-			format_percent(ratio(lock->convoy_throttled_ns +
-						     lock->convoy_preempted_ns,
-					     lock->waits.sum_ns))
-				.text);
+	table_sum(table, &lock->waits, marks);
+	table_p99(table, &lock->waits, marks);
+	table_p99(table, &lock->handoffs, marks);
+	table_convoy(table, lock, marks);
 	if (lock->instances.nr > 1)
 		table_cell(table, "%zu %s", lock->instances.nr,
 			   lock_kind_names[lock->kind]);
 	else
 		table_cell(table, "%s", lock_kind_names[lock->kind]);
-	if (lock->processes.nr > 1)
-		table_cell(table, "%zu processes", lock->processes.nr);
+	table_processes(table, lock);
+	note_error(table, "LOST", &lock->waits);
+	note_sites(table, "waits", lock, &lock->waiting, marks);
+	note_sites(table, "releases", lock, &lock->releasing, marks);
+}
+
+static void print_rows(FILE *out, const struct lock_report *report, size_t top,
+		       struct sum_marks *marks)
+{
+	struct table *table = table_new((const char *[]){
+		"LOCK", ">LOST", ">WAITS", ">P99", ">HANDOFF P99", ">CONVOY",
+		"KIND", "PROCESS", NULL });
+
+	for (size_t i = 0; i < report->locks.nr && i < top; i++)
+		add_lock_row(table, report->locks.values[i], marks);
+	table_print(table, out);
+	print_left_out(out, report->locks.nr, top);
+}
+
+static void print_no_rows(FILE *out, const struct recording *recording,
+			  const struct lock_report *report)
+{
+	if (is_chosen_only(recording))
+		fputs("No wait that was chosen for a stack was for a lock.\n",
+		      out);
+	else if (report->nr_unexplained)
+		fprintf(out,
+			"No wait is known to be for a lock, but %s of the parks got no stack to tell by.\n",
+			format_count(report->nr_unexplained).text);
 	else
-		table_cell(table, "%s/%" PRIu32, process, lock->waiter.pid);
-	note_sites(table, "waits", lock, &lock->waiting);
-	note_sites(table, "releases", lock, &lock->releasing);
-	free(process);
+		fputs("No thread waited for a lock.\n", out);
 }
 
 static void print_parks(FILE *out, const struct lock_report *report, size_t top,
-			struct marks *marks)
+			struct sum_marks *marks)
 {
 	struct table *table = table_new(
 		(const char *[]){ "#", ">PARKED", ">WAITS", ">P99", NULL });
@@ -79,10 +117,9 @@ static void print_parks(FILE *out, const struct lock_report *report, size_t top,
 		const struct parks *parks = report->parks.values[i];
 
 		table_cell(table, "%zu", i + 1);
-		table_cell(table, "%s",
-			   format_duration(parks->waits.sum_ns).text);
-		table_cell(table, "%s", format_count(parks->waits.count).text);
-		table_percentile(table, &parks->waits, P99, marks);
+		table_sum(table, &parks->waits, marks);
+		table_p99(table, &parks->waits, marks);
+		note_error(table, "PARKED", &parks->waits);
 		if (!parks->stack)
 			table_note(table, "[no stack]");
 		for (size_t f = 0; parks->stack && f < parks->stack->nr_frames;
@@ -98,36 +135,51 @@ static void print_parks(FILE *out, const struct lock_report *report, size_t top,
 	print_left_out(out, report->parks.nr, top);
 }
 
+static void print_uncounted(FILE *out, const struct lock_report *report,
+			    const char *mark)
+{
+	print_wrapped(
+		out, 0,
+		"Not counted: %s%s in %s%s parks (idle pools, condition variables); %s.",
+		mark, format_duration(sum_ns(&report->all_parks)).text, mark,
+		format_count(sum_count(&report->all_parks)).text,
+		report->parks.nr ? "--parks lists them" :
+				   "none was chosen for a stack");
+}
+
 void print_locks(FILE *out, const struct recording *recording,
 		 const struct lock_report *report, size_t top, bool parks)
 {
-	struct marks marks = { 0 };
+	const bool list_parks = parks && report->parks.nr;
+	const bool uncounted = !list_parks && sum_count(&report->all_parks);
+	struct sum_marks marks = { 0 };
+	const char *parks_mark =
+		estimate_mark(uncounted && report->all_parks.estimated, &marks);
 
 	print_recording(out, recording);
 	putc('\n', out);
-	if (report->locks.nr) {
-		struct table *table = table_new((const char *[]){
-			"LOCK", ">LOST", ">WAITS", ">P99", ">HANDOFF P99",
-			">CONVOY", "KIND", "PROCESS", NULL });
-
-		for (size_t i = 0; i < report->locks.nr && i < top; i++)
-			add_lock_row(table, report->locks.values[i], &marks);
-		table_print(table, out);
-		print_left_out(out, report->locks.nr, top);
-	} else {
-		fputs("No thread waited for a lock.\n", out);
-	}
-	if (parks && report->nr_parks)
+	print_deadlocks(out, &report->waiters, top);
+	if (report->locks.nr)
+		print_rows(out, report, top, &marks);
+	else
+		print_no_rows(out, recording, report);
+	print_waiters(out, &report->waiters, top);
+	if (list_parks)
 		print_parks(out, report, top, &marks);
 
 	putc('\n', out);
-	print_marks(out, &marks);
-	if (!parks && report->nr_parks)
+	print_sum_marks(out, &marks);
+	if (uncounted)
+		print_uncounted(out, report, parks_mark);
+	if (report->hidden_ns)
 		print_wrapped(
 			out, 0,
-			"Not counted: %s in %s parks (idle pools, condition variables); --parks lists them.",
-			format_duration(report->parks_ns).text,
-			format_count(report->nr_parks).text);
+			"Perhaps %s of the parks' time was spent on locks that no chosen stack revealed.",
+			format_duration(report->hidden_ns).text);
+	if (report->waiters.nr && recording->head.sample_period > 1)
+		print_wrapped(
+			out, 0,
+			"All waits under way are counted, so they weigh more in LOST than the sampled ones.");
 	if (report->has_go)
 		print_wrapped(
 			out, 0,
@@ -137,11 +189,11 @@ void print_locks(FILE *out, const struct recording *recording,
 }
 
 static void json_sites(struct json *json, const char *key,
-		       const struct map *tallies)
+		       const struct shares *shares)
 {
 	json_array(json, key);
-	for (size_t i = 0; i < tallies->nr; i++) {
-		const struct tally *tally = tallies->values[i];
+	for (size_t i = 0; i < shares->tallies.nr; i++) {
+		const struct tally *tally = shares->tallies.values[i];
 		const struct symbol *site = tally->site;
 
 		json_object(json, NULL);
@@ -152,6 +204,8 @@ static void json_sites(struct json *json, const char *key,
 				 site->address);
 		json_u64(json, "count", tally->count);
 		json_u64(json, "total_ns", tally->ns);
+		json_bool(json, "estimated", shares->estimated);
+		json_u64(json, "error_ns", tally->error_ns);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -170,8 +224,8 @@ static void json_lock(struct json *json, const struct lock *lock)
 		json_u64(json, NULL,
 			 *(const uint32_t *)map_key(lock->processes.values[i]));
 	json_end_array(json);
-	json_hist(json, "wait", &lock->waits, false);
-	json_hist(json, "handoff", &lock->handoffs, false);
+	json_sum(json, "wait", &lock->waits);
+	json_sum(json, "handoff", &lock->handoffs);
 	json_u64_or_null(json, "convoy_throttled_ns", lock->has_convoy,
 			 lock->convoy_throttled_ns);
 	json_u64_or_null(json, "convoy_preempted_ns", lock->has_convoy,
@@ -193,9 +247,15 @@ void json_locks(FILE *out, const struct recording *recording,
 	for (size_t i = 0; i < report->locks.nr && i < top; i++)
 		json_lock(&json, report->locks.values[i]);
 	json_end_array(&json);
+	json_waiters_members(&json, &report->waiters, top);
 
-	json_u64(&json, "park_count", report->nr_parks);
-	json_u64(&json, "park_total_ns", report->parks_ns);
+	json_u64(&json, "park_count", sum_count(&report->all_parks));
+	json_u64(&json, "park_total_ns", sum_ns(&report->all_parks));
+	json_bool(&json, "park_estimated", report->all_parks.estimated);
+	json_u64_or_null(&json, "park_error_ns",
+			 sum_has_error(&report->all_parks),
+			 sum_error_ns(&report->all_parks));
+	json_u64(&json, "hidden_lock_ns", report->hidden_ns);
 	if (parks) {
 		json_array(&json, "parks");
 		for (size_t i = 0; i < report->parks.nr && i < top; i++) {
@@ -203,82 +263,10 @@ void json_locks(FILE *out, const struct recording *recording,
 
 			json_object(&json, NULL);
 			json_stack(&json, "stack", entry->stack);
-			json_hist(&json, "wait", &entry->waits, false);
+			json_sum(&json, "wait", &entry->waits);
 			json_end_object(&json);
 		}
 		json_end_array(&json);
 	}
-	json_end_object(&json);
-}
-
-static void table_rate(struct table *table, const char *sign, double rate)
-{
-	const double ns = fmin(fabs(rate) * NSEC_PER_SEC, (double)INT64_MAX);
-
-	table_cell(table, "%s%s/s", sign, format_duration((uint64_t)ns).text);
-}
-
-void print_changes(FILE *out, struct recording *const recordings[2],
-		   const struct change *changes, size_t nr, size_t top)
-{
-	struct marks marks = { 0 };
-	struct table *table;
-
-	for (size_t side = 0; side < 2; side++) {
-		fputs(side ? "B: " : "A: ", out);
-		print_recording(out, recordings[side]);
-		print_gaps(out, recordings[side]);
-		print_stack_gaps(out, recordings[side]);
-	}
-	if (!nr) {
-		fputs("\nNo thread waited for a lock.\n", out);
-		return;
-	}
-
-	table = table_new((const char *[]){ "CALL SITE", ">LOST A", ">LOST B",
-					    ">CHANGE", ">P99 A", ">P99 B",
-					    NULL });
-	for (size_t i = 0; i < nr && i < top; i++) {
-		const double *rates = changes[i].rates;
-
-		table_name(table, changes[i].name);
-		table_rate(table, "", rates[0]);
-		table_rate(table, "", rates[1]);
-		table_rate(table, rates[1] < rates[0] ? "-" : "+",
-			   rates[1] - rates[0]);
-		table_percentile(table, changes[i].waits[0], P99, &marks);
-		table_percentile(table, changes[i].waits[1], P99, &marks);
-	}
-	putc('\n', out);
-	table_print(table, out);
-	print_left_out(out, nr, top);
-	fputs("\nTime lost is for each second of recording, scaled up for any sampling.\n",
-	      out);
-	print_marks(out, &marks);
-}
-
-void json_changes(FILE *out, struct recording *const recordings[2],
-		  const struct change *changes, size_t nr, size_t top)
-{
-	static const char *const sides[] = { "a", "b" };
-	struct json json = { .out = out };
-
-	json_begin_document(&json, "locks-diff");
-	for (size_t side = 0; side < 2; side++)
-		json_recording(&json, sides[side], recordings[side]);
-	json_array(&json, "sites");
-	for (size_t i = 0; i < nr && i < top; i++) {
-		json_object(&json, NULL);
-		json_string(&json, "site", changes[i].name);
-		for (size_t side = 0; side < 2; side++) {
-			json_object(&json, sides[side]);
-			json_double(&json, "lost_per_second",
-				    changes[i].rates[side]);
-			json_hist(&json, "wait", changes[i].waits[side], false);
-			json_end_object(&json);
-		}
-		json_end_object(&json);
-	}
-	json_end_array(&json);
 	json_end_object(&json);
 }

@@ -3,7 +3,10 @@
 
 #include <stdlib.h>
 
+#include "common/escape.h"
 #include "trace/analysis/sites.h"
+#include "trace/analysis/sleeps.h"
+#include "trace/analysis/weights.h"
 
 static const char *path_of(const struct recording *recording, uint64_t row)
 {
@@ -15,6 +18,8 @@ static const char *path_of(const struct recording *recording, uint64_t row)
 const char *wait_culprit(const struct recording *recording,
 			 const struct wait *wait)
 {
+	if (wait_is_unfinished(wait))
+		return NULL;
 	if (wait->flags & LOCKSTAT_EVENT_CULPRIT_IDLE)
 		return "idle";
 	return path_of(recording, wait->culprit_row);
@@ -24,6 +29,34 @@ const char *wait_cgroup(const struct recording *recording,
 			const struct wait *wait)
 {
 	return path_of(recording, wait->cgroup_row);
+}
+
+char *frame_text(const struct symbol *frame)
+{
+	char *label = symbol_exact_label(frame), *text = escape_name(label);
+
+	free(label);
+	return text;
+}
+
+enum stack_state wait_stack_state(const struct recording *recording,
+				  const struct wait *wait)
+{
+	const struct recording_head *head = &recording->head;
+
+	if (wait->stack)
+		return STACK_PRESENT;
+	if (!(head->flags & RECORDING_STACKS) ||
+	    wait->type == LOCKSTAT_EVENT_KERNEL_SPIN)
+		return STACK_NOT_TAKEN;
+	if (!stack_weight(wait))
+		return STACK_NOT_CHOSEN;
+	/* Version 1 took a stack as its wait began, and cannot be told apart. */
+	if (!head->stack_rate && !wait_is_unfinished(wait) &&
+	    (wait->start_ns <= head->start_ns ||
+	     wait->flags & LOCKSTAT_EVENT_NO_START))
+		return STACK_NOT_TAKEN;
+	return STACK_LOST;
 }
 
 static void json_and_free(struct json *json, const char *key, char *text)
@@ -70,21 +103,37 @@ void json_thread(struct json *json, const char *key,
 void json_wait_members(struct json *json, const struct recording *recording,
 		       struct map *sites, const struct wait *wait)
 {
+	static const char *const stack_states[] = {
+		[STACK_PRESENT] = "present",
+		[STACK_NOT_CHOSEN] = "not_chosen",
+		[STACK_LOST] = "lost",
+		[STACK_NOT_TAKEN] = "not_taken",
+	};
 	const bool preempted = wait->type == LOCKSTAT_EVENT_PREEMPT;
-	const bool throttle = !(recording->head.flags & RECORDING_NO_THROTTLE);
+	const bool finished = !wait_is_unfinished(wait);
+	const bool queued = wait_queued_is_known(wait);
+	const bool throttle = finished &&
+			      !(recording->head.flags & RECORDING_NO_THROTTLE);
 
 	json_u64_or_null(json, "asleep_ns", !wait_is_kernel_lock(wait),
 			 wait_asleep_ns(wait));
-	json_u64(json, "wakeup_ns", preempted ? 0 : wait_queued_ns(wait));
-	json_u64(json, "preempt_ns", preempted ? wait_queued_ns(wait) : 0);
+	json_u64_or_null(json, "wakeup_ns", queued || preempted,
+			 preempted ? 0 : wait_queued_ns(wait));
+	json_u64_or_null(json, "preempt_ns", queued || !preempted,
+			 preempted ? wait_queued_ns(wait) : 0);
 	json_u64_or_null(json, "throttled_ns", throttle, wait->throttled_ns);
 	json_u64_or_null(json, "convoy_throttled_ns", throttle,
 			 wait->convoy_throttled_ns);
-	json_u64(json, "convoy_preempted_ns", wait->convoy_preempted_ns);
+	json_u64_or_null(json, "convoy_preempted_ns", finished,
+			 wait->convoy_preempted_ns);
 	json_u64(json, "cpu", wait->cpu);
 	json_string(json, "cgroup", wait_cgroup(recording, wait));
 	json_string(json, "culprit", wait_culprit(recording, wait));
-	json_u64(json, "culprit_ns", wait->culprit_ns);
+	json_u64_or_null(json, "culprit_ns", finished, wait->culprit_ns);
 	json_and_free(json, "lock", place_label(wait->place));
 	json_frame(json, "site", wait_site(sites, wait)->frame);
+	json_string(json, "sleep_kind", wait_sleep_kind(sites, wait));
+	json_string(json, "stack_state",
+		    stack_states[wait_stack_state(recording, wait)]);
+	json_bool(json, "unfinished", !finished);
 }

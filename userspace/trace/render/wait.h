@@ -11,6 +11,26 @@ const char *wait_culprit(const struct recording *recording,
 			 const struct wait *wait);
 const char *wait_cgroup(const struct recording *recording,
 			const struct wait *wait);
+/* Its exact label, escaped. The caller frees it. */
+char *frame_text(const struct symbol *frame);
+
+enum stack_state {
+	STACK_PRESENT,
+	STACK_NOT_CHOSEN,
+	/* It was asked for. A kernel thread, which has none, looks the same. */
+	STACK_LOST,
+	/* The recording takes none for such a wait. */
+	STACK_NOT_TAKEN,
+};
+
+enum stack_state wait_stack_state(const struct recording *recording,
+				  const struct wait *wait);
+
+/* Until a wait ends, its time runnable is not split into throttled and queued. */
+static inline bool wait_queued_is_known(const struct wait *wait)
+{
+	return !wait_is_unfinished(wait) || wait->runnable_ns == wait->end_ns;
+}
 
 /* Each of these writes null for none. */
 void json_frame(struct json *json, const char *key, const struct symbol *frame);

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The threads that were still waiting for a lock when the recording ended. */
+#ifndef LOCKSTAT_TRACE_ANALYSIS_WAITERS_H
+#define LOCKSTAT_TRACE_ANALYSIS_WAITERS_H
+
+#include "common/clock.h"
+#include "trace/recording/model.h"
+
+/* Threads are looked at one by one, so a younger cycle may never have existed. */
+#define DEADLOCK_MIN_NS (100 * NSEC_PER_MSEC)
+
+struct waiter {
+	/* From its true start, so that its length is its age. */
+	struct wait wait;
+	const struct lock *lock;
+	/* These may be NULL. */
+	const struct symbol *site;
+	const struct waiter *holder;
+};
+
+/* Following the holders from @first leads back to it. */
+struct deadlock {
+	const struct waiter *first;
+	size_t nr_threads;
+};
+
+/* Start with all zeroes. Both lists end up oldest first. */
+struct waiters {
+	struct waiter *threads;
+	struct deadlock *deadlocks;
+	size_t nr, nr_deadlocks;
+};
+
+void waiters_add(struct waiters *waiters, const struct wait *wait,
+		 const struct lock *lock, const struct symbol *site);
+void waiters_finish(struct waiters *waiters);
+void waiters_free(struct waiters *waiters);
+
+/* Otherwise it has been woken, and lacks only a CPU. */
+static inline bool waiter_is_asleep(const struct waiter *waiter)
+{
+	return waiter->wait.runnable_ns == waiter->wait.end_ns;
+}
+
+#endif

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* For how many waits a recorded one stands, when only some got a stack. */
+#ifndef LOCKSTAT_TRACE_ANALYSIS_WEIGHTS_H
+#define LOCKSTAT_TRACE_ANALYSIS_WEIGHTS_H
+
+#include "trace/recording/reader.h"
+
+static inline bool is_chosen_only(const struct recording *recording)
+{
+	return recording->head.flags & RECORDING_CHOSEN_ONLY;
+}
+
+/*
+ * Whether any wait was passed over for a stack, or may have been. It moves the
+ * reader's position, so it is not for use while the waits are being read.
+ */
+bool stacks_are_sampled(const struct recording *recording);
+
+/* In a sum that needs the wait's stack. No draw leaves out a wait under way. */
+static inline double stack_weight(const struct wait *wait)
+{
+	return wait_is_unfinished(wait) ? 1 : chance_weight(wait->chance);
+}
+
+/* In a sum that needs no stack. */
+static inline double plain_weight(const struct recording *recording,
+				  const struct wait *wait)
+{
+	return is_chosen_only(recording) ? stack_weight(wait) : 1;
+}
+
+/* Saturates. A weight of 1 loses no digits. */
+static inline uint64_t weigh_ns(uint64_t ns, double weight)
+{
+	return weight == 1 ? ns : round_u64(weight * (double)ns);
+}
+
+/* Of independent draws. Those of the module are systematic, and vary less. */
+static inline double weight_variance(uint64_t ns, double weight)
+{
+	return weight * (weight - 1) * (double)ns * (double)ns;
+}
+
+/* How likely a group of waits was to get any stack. Start with all zeroes. */
+struct odds {
+	/* That of the chosen waits alone. */
+	double chance;
+	double weighted_ns, unchosen_ns;
+	uint64_t nr_chosen;
+};
+
+void odds_add(struct odds *odds, const struct wait *wait);
+/* For how many groups like it this one stands; 0 if it got no stack. */
+double odds_weight(const struct odds *odds);
+
+#endif
