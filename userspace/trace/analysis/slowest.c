@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "trace/analysis/sites.h"
+#include "trace/analysis/words.h"
 
 static int compare_waits(const void *a, const void *b)
 {
@@ -19,20 +19,34 @@ static void keep_worst(struct slow_wait *waits, size_t *nr, size_t top)
 	*nr = min_u64(*nr, top);
 }
 
+static void describe(struct words *words, struct slow_wait *slow)
+{
+	const struct wait *wait = &slow->wait;
+
+	if (wait_is_futex(wait) && words_wait_is_lock(words, wait)) {
+		slow->label = wait_type_name(LOCKSTAT_EVENT_LOCK);
+		slow->delay_ns = wait_ns(wait);
+	} else {
+		slow->label = wait_type_name(wait->type);
+		slow->delay_ns = wait_delay_ns(&words->sites, wait);
+	}
+}
+
 struct slow_wait *slowest_waits(struct recording *recording, size_t top,
 				bool all, size_t *nr)
 {
 	const size_t room = 2 * min_u64(top, recording->nr_waits) + 1;
 	struct slow_wait *waits = xcalloc(room, sizeof(*waits));
 	struct slow_wait next = { 0 };
-	struct map sites = { 0 };
 	uint64_t floor_ns = 0;
+	struct words words;
 
 	*nr = 0;
+	words_learn(&words, recording);
 	recording_rewind(recording);
 	for (; recording_next(recording, &next.wait); next.sequence++) {
-		next.rank_ns = all ? wait_ns(&next.wait) :
-				     wait_delay_ns(&sites, &next.wait);
+		describe(&words, &next);
+		next.rank_ns = all ? wait_ns(&next.wait) : next.delay_ns;
 		if (next.rank_ns <= floor_ns)
 			continue;
 		waits[(*nr)++] = next;
@@ -42,6 +56,6 @@ struct slow_wait *slowest_waits(struct recording *recording, size_t top,
 		}
 	}
 	keep_worst(waits, nr, top);
-	map_free(&sites, NULL);
+	words_free(&words);
 	return waits;
 }

@@ -8,6 +8,9 @@
 struct slow_wait {
 	uint64_t rank_ns, sequence;
 	struct wait wait;
+	/* As wait_label() and wait_delay_ns(), but known by the futex word too. */
+	const char *label;
+	uint64_t delay_ns;
 };
 
 /*
