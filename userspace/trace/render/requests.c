@@ -5,6 +5,7 @@
 
 #include "common/escape.h"
 #include "common/table.h"
+#include "trace/render/doubt.h"
 #include "trace/render/heading.h"
 #include "trace/render/spans.h"
 
@@ -209,6 +210,7 @@ void print_requests(FILE *out, const struct recording *recording,
 		"REQUEST", ">LATENCY", ">ARRIVED", "LARGEST PART", NULL });
 
 	print_span_heading(out, recording, log);
+	print_lock_doubt(out, log, NULL);
 	fprintf(out, "Latency: p50 %s, p95 %s, p99 %s, max %s\n\n",
 		format_duration(report->p50_ns).text,
 		format_duration(report->p95_ns).text,
@@ -256,6 +258,7 @@ void json_requests(FILE *out, const struct recording *recording,
 	struct json json = { .out = out };
 
 	json_begin_span_report(&json, "requests", recording, log);
+	json_lock_doubt(&json, log, NULL);
 	json_object(&json, "latency");
 	json_u64(&json, "p50_ns", report->p50_ns);
 	json_u64(&json, "p95_ns", report->p95_ns);

@@ -9,6 +9,7 @@
 
 #include "common/escape.h"
 #include "common/table.h"
+#include "trace/render/doubt.h"
 #include "trace/render/heading.h"
 #include "trace/render/spans.h"
 
@@ -110,6 +111,7 @@ void print_waterfall(FILE *out, const struct recording *recording,
 	struct map bars = { 0 };
 
 	print_span_heading(out, recording, log);
+	print_lock_doubt(out, log, request);
 	print_wrapped(
 		out, 0,
 		"Request %s arrived at %.6fs and took %s; %s took longer.", id,
@@ -148,6 +150,7 @@ void json_waterfall(FILE *out, const struct recording *recording,
 	struct json json = { .out = out };
 
 	json_begin_span_report(&json, "request", recording, log);
+	json_lock_doubt(&json, log, request);
 	json_request_members(&json, recording, request);
 	json_array(&json, "pieces");
 	walk_request(request, json_piece, &json);

@@ -7,6 +7,7 @@
 #include "common/escape.h"
 #include "common/table.h"
 #include "trace/analysis/ranks.h"
+#include "trace/render/doubt.h"
 #include "trace/render/heading.h"
 #include "trace/render/spans.h"
 
@@ -300,6 +301,7 @@ void print_whatif(FILE *out, const struct recording *recording,
 	char *refusal = explain_refusal(whatif);
 
 	print_span_heading(out, recording, whatif->workload->log);
+	print_lock_doubt(out, whatif->workload->log, NULL);
 	print_machine(out, whatif->workload);
 	print_fit(out, &whatif->fit);
 	putc('\n', out);
@@ -428,6 +430,7 @@ void json_whatif(FILE *out, const struct recording *recording,
 
 	json_begin_span_report(&json, "whatif", recording,
 			       whatif->workload->log);
+	json_lock_doubt(&json, whatif->workload->log, NULL);
 	json_string(&json, "basis", "a model's estimate");
 	json_string(&json, "objective", objective_name(objective));
 	json_u64_or_null(&json, "deadline_ns", objective.deadline_ns,

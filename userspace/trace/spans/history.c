@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/units.h"
+#include "trace/analysis/finder.h"
 #include "trace/progress.h"
 
 #define SO "and a wait that is missing would count as time on the CPU"
@@ -12,6 +13,11 @@ int check_recording_is_complete(const struct recording *recording)
 {
 	const struct recording_head *head = &recording->head;
 
+	if (head->flags & RECORDING_CHOSEN_ONLY)
+		return fail(
+			"%s has only the waits that were chosen for a stack, " SO
+			"; make a recording with 'lockstat-trace record'",
+			recording->name);
 	if (head->sample_period > 1)
 		return fail("%s sampled one wait in %" PRIu64 ", " SO
 			    "; record without --sample",
@@ -40,10 +46,28 @@ static enum absence_kind kind_of(const struct wait *wait,
 	return wait->type == LOCKSTAT_EVENT_IO ? ABSENCE_IO : ABSENCE_SLEEP;
 }
 
+/*
+ * A wait under way shows when its thread stopped running, and no more. It has
+ * not ended on any CPU, and the model counts the CPUs that waits end on.
+ */
+static void trim_unfinished(struct wait *wait,
+			    const struct thread_history *thread)
+{
+	wait->flags &= ~(LOCKSTAT_EVENT_HANDOFF | LOCKSTAT_EVENT_CULPRIT_IDLE);
+	wait->throttled_ns = wait->culprit_ns = wait->culprit_row = 0;
+	if (!thread->nr)
+		return;
+	wait->cpu = thread->absences[thread->nr - 1].cpu;
+	if (!wait->cgroup_row && thread->cgroup)
+		wait->cgroup_row = thread->cgroup->row;
+}
+
 static void add_wait(struct thread_history *thread,
 		     const struct recording *recording, struct wait *wait,
-		     const struct lock *lock)
+		     struct lock_finder *finder)
 {
+	const struct lock *lock = lock_finder_find(finder, wait);
+	const bool may_be_lock = words_wait_is_doubtful(&finder->words, wait);
 	const struct absence last = thread->nr ?
 					    thread->absences[thread->nr - 1] :
 					    (struct absence){ 0 };
@@ -56,6 +80,7 @@ static void add_wait(struct thread_history *thread,
 	wait_fit_parts(wait);
 
 	thread->thread = wait->thread;
+	thread->may_hide_locks |= may_be_lock;
 	thread->cgroup = recording_cgroup(recording, wait->cgroup_row);
 	*APPEND(thread->absences, thread->nr) = (struct absence){
 		.start_ns = wait->start_ns,
@@ -72,6 +97,7 @@ static void add_wait(struct thread_history *thread,
 		.woken_by_peer = handoff ||
 				 (wait->waker.tid &&
 				  wait->waker.pid == wait->thread.pid),
+		.may_be_lock = may_be_lock,
 	};
 }
 
@@ -105,11 +131,12 @@ void history_build(struct history *history, struct recording *recording)
 							struct thread_history);
 
 		recording_clip(recording, &wait);
+		if (wait_is_unfinished(&wait))
+			trim_unfinished(&wait, thread);
 		if (wait.type == LOCKSTAT_EVENT_KERNEL_SLEEP)
 			mark_kernel_lock(thread, &wait);
 		else if (!wait_is_kernel_lock(&wait))
-			add_wait(thread, recording, &wait,
-				 lock_finder_find(finder, &wait));
+			add_wait(thread, recording, &wait, finder);
 	}
 	lock_finder_free(finder);
 }

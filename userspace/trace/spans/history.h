@@ -29,6 +29,8 @@ struct absence {
 	/* By a thread of its own process, or by any futex call. */
 	bool woken_by_peer : 1;
 	bool for_kernel_lock : 1;
+	/* A park with no stack to tell by, in a program that has such locks. */
+	bool may_be_lock : 1;
 };
 
 struct thread_history {
@@ -38,6 +40,8 @@ struct thread_history {
 	/* In order of time; they do not overlap. */
 	struct absence *absences;
 	size_t nr;
+	/* Some absence may be for a lock. */
+	bool may_hide_locks;
 };
 
 struct history {
