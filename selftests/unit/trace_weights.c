@@ -258,7 +258,7 @@ TEST(weights_in_a_profile_of_chosen_waits)
 TEST(weights_saturate)
 {
 	begin(RECORDING_CHOSEN_ONLY);
-	add(3, LOCK, 0x40, 1e12, LOCKSTAT_CERTAIN, get);
+	add(1, LOCK, 0x40, 1e12, LOCKSTAT_CERTAIN, get);
 	scene_end();
 	expect_output(LOCKS "--json | grep -o '\"total_ns\":[0-9]*' | head -n1",
 		      "\"total_ns\":18446744073709551615");
