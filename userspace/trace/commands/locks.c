@@ -51,6 +51,9 @@ static int run(int argc, char **argv)
 		    argv[0]);
 	if (diff && (argc != 2 || trace_options.input || parks))
 		die("--diff compares the locks of two recordings; write 'locks --diff A B', with no --input or --parks");
+	if (diff && (trace_options.since_ns || trace_options.until_ns ||
+		     trace_options.folder))
+		die("--diff compares two recordings, not parts of the profile; leave out --since, --until and --dir");
 	if (diff && streq(argv[0], "-") && streq(argv[1], "-"))
 		die("standard input can be only one of the recordings; name a file");
 
@@ -74,7 +77,7 @@ const struct cli_command locks_command = {
 	.name = "locks",
 	.summary = "Rank locks by the time lost waiting for them",
 	.operands = "[--diff A B]",
-	.options = CLI_OPTIONS(recording_options, locks_options, top_options,
-			       json_options),
+	.options = CLI_OPTIONS(recording_options, excerpt_options,
+			       locks_options, top_options, json_options),
 	.run = run,
 };

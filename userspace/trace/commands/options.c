@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/commands/options.h"
 
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "trace/capture/host_clock.h"
+#include "trace/profile/choice.h"
+#include "trace/profile/excerpt.h"
+#include "trace/progress.h"
+
 struct trace_options trace_options = { .top = DEFAULT_ROWS };
 
 const struct cli_option recording_options[] = {
@@ -8,6 +16,50 @@ const struct cli_option recording_options[] = {
 	  "read this recording (default " DEFAULT_RECORDING
 	  "); - is standard input",
 	  'i', .string = &trace_options.input },
+	{ NULL },
+};
+
+static void add_cgroup(const char *text)
+{
+	selection_add(&trace_options.selection, SELECT_CGROUP, text);
+}
+
+static void add_unit(const char *text)
+{
+	selection_add(&trace_options.selection, SELECT_UNIT, text);
+}
+
+static void add_pod(const char *text)
+{
+	selection_add(&trace_options.selection, SELECT_POD, text);
+}
+
+static void add_container(const char *text)
+{
+	selection_add(&trace_options.selection, SELECT_CONTAINER, text);
+}
+
+static void add_pid(const char *text)
+{
+	selection_add(&trace_options.selection, SELECT_PID, text);
+}
+
+const struct cli_option excerpt_options[] = {
+	{ "since", "TIME", "report from this long ago, out of serve's profile",
+	  .duration = &trace_options.since_ns },
+	{ "until", "TIME", "and up to this long ago, not up to now",
+	  .duration = &trace_options.until_ns },
+	{ "dir", "DIR", "where it is kept (" PROFILE_FOLDER ")",
+	  .string = &trace_options.folder },
+	{ "cgroup", "PATH", "only this cgroup and its descendants",
+	  .parse = add_cgroup },
+	{ "unit", "NAME", "likewise, the cgroup of this systemd unit",
+	  .parse = add_unit },
+	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
+	  .parse = add_pod },
+	{ "container", "ID", "likewise, the container whose id starts so",
+	  .parse = add_container },
+	{ "pid", "PID", "only the threads of this process", .parse = add_pid },
 	{ NULL },
 };
 
@@ -23,14 +75,43 @@ const struct cli_option json_options[] = {
 	{ NULL },
 };
 
+static struct recording *open_profile(void)
+{
+	struct profile_range range = {
+		.folder = trace_options.folder ?: PROFILE_FOLDER,
+		.since_ns = trace_options.since_ns,
+		.until_ns = trace_options.until_ns,
+	};
+	struct recording *recording;
+
+	if (trace_options.input)
+		die("--since reads the profile, and --input a recording; give only one");
+	if (range.until_ns >= range.since_ns)
+		die("--since must be longer ago than --until; write, say, --since 20m --until 10m");
+	or_die(boot_id_read(&range.now.boot));
+	range.now.monotonic_ns =
+		monotonic_ns() - (uint64_t)clock_offset_of(getpid());
+	range.now.realtime_ns = realtime_ns();
+	progress_enable();
+	recording = excerpt_open(&range, &trace_options.selection);
+	if (!recording)
+		die("%s", last_error());
+	return recording;
+}
+
 struct recording *open_or_die(const char *path)
 {
-	struct recording *recording =
-		recording_open(path			   ?:
-				       trace_options.input ?:
-							     DEFAULT_RECORDING);
+	struct recording *recording;
 
-	if (!recording)
+	if ((trace_options.until_ns || trace_options.folder) &&
+	    !trace_options.since_ns)
+		die("--until and --dir need a start; add --since TIME");
+	if (!path && trace_options.since_ns)
+		return open_profile();
+
+	path = path ?: trace_options.input;
+	recording = recording_open(path ?: DEFAULT_RECORDING);
+	if (!recording || choice_restrict(recording, &trace_options.selection))
 		die("%s", last_error());
 	return recording;
 }

@@ -4,6 +4,7 @@
 #define LOCKSTAT_TRACE_COMMANDS_OPTIONS_H
 
 #include "common/cli.h"
+#include "read/select.h"
 #include "trace/recording/reader.h"
 
 #define DEFAULT_RECORDING "lockstat.rec"
@@ -12,6 +13,10 @@
 struct trace_options {
 	/* NULL if not given. */
 	const char *input;
+	const char *folder;
+	/* So long ago; 0 if not given. */
+	uint64_t since_ns, until_ns;
+	struct selection selection;
 	uint64_t top;
 	bool json;
 };
@@ -20,12 +25,17 @@ extern struct trace_options trace_options;
 
 /* --input */
 extern const struct cli_option recording_options[];
+/* --since, --until, --dir, and the selections */
+extern const struct cli_option excerpt_options[];
 /* --top */
 extern const struct cli_option top_options[];
 /* --json */
 extern const struct cli_option json_options[];
 
-/* Opens a recording, or exits. NULL stands for the one that --input names. */
+/*
+ * Opens what is selected of a recording, or exits. NULL stands for the one that
+ * --input names, or the part of the profile that --since does.
+ */
 struct recording *open_or_die(const char *path);
 /* How many rows --top asks for. */
 size_t rows_wanted(void);

@@ -16,6 +16,8 @@
 #define PREFIX "segment-"
 #define SUFFIX ".rec"
 
+#define PRIVATE_REMEDY "it is private to its owner, so use sudo"
+
 int boot_id_read(struct boot_id *boot)
 {
 	FILE *file = fopen(BOOT_ID_FILE, "re");
@@ -71,7 +73,7 @@ int segments_list(struct segments *segments, const char *folder)
 			"cannot read the profile in %s: %s; %s", folder,
 			strerror(errno),
 			errno == EACCES ?
-				"it is private to its owner, so use sudo" :
+				PRIVATE_REMEDY :
 				"start lockstat-trace.service, or name the folder with --dir");
 	while ((entry = readdir(dir))) {
 		struct segment segment = { 0 };
@@ -90,6 +92,13 @@ int segments_list(struct segments *segments, const char *folder)
 		qsort(segments->files, segments->nr, sizeof(*segments->files),
 		      by_number);
 	return 0;
+}
+
+int segment_unreadable(const struct segment *segment)
+{
+	return fail("cannot open %s: %s; %s", segment->path, strerror(errno),
+		    errno == EACCES ? PRIVATE_REMEDY :
+				      "check the folder's disk");
 }
 
 void segments_free(struct segments *segments)

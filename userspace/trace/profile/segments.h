@@ -29,6 +29,8 @@ struct segments {
 /* These return -1 and keep an error. */
 int boot_id_read(struct boot_id *boot);
 int segments_list(struct segments *segments, const char *folder);
+/* For a file that failed to open, by errno. */
+int segment_unreadable(const struct segment *segment);
 void segments_free(struct segments *segments);
 
 /* The caller frees it. */

@@ -34,6 +34,8 @@ struct symbol {
 	uint64_t address;
 	/* From the start of @name, which is @size bytes long. */
 	uint64_t offset, size;
+	/* Of shared memory, whose files often have one name, such as /dev/zero. */
+	uint64_t device, inode;
 };
 
 struct stack {

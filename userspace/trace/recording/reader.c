@@ -9,12 +9,22 @@
 #include "trace/progress.h"
 #include "trace/recording/format.h"
 
+/* Its type, its length and five numbers. */
+#define END_MAX_BYTES (2 + 5 * 10)
+
 struct source {
 	FILE *file;
 	uint64_t version;
 	off_t first_record;
 	/* Bytes read so far, from the start of the recording. */
 	uint64_t position, first_position;
+	/* Where the last wait that is wanted ends. */
+	uint64_t last_position;
+	/* The part that is wanted, and the last progress record's own figures. */
+	uint64_t from_ns, until_ns;
+	struct recording_progress reported;
+	bool filtered;
+	struct wait_filter filter;
 	/* Every string of the recording is a key. */
 	struct map texts;
 	/* The current record, and how much of it has been taken. */
@@ -189,7 +199,7 @@ static void take_thread(struct source *source, struct map *threads)
 static void take_symbol(struct source *source, struct map *symbols)
 {
 	const uint64_t id = take(source, symbols->nr + 1);
-	struct symbol symbol;
+	struct symbol symbol = { 0 };
 	uint64_t kind;
 
 	kind = take(source, UINT64_MAX);
@@ -199,6 +209,10 @@ static void take_symbol(struct source *source, struct map *symbols)
 	symbol.address = take(source, UINT64_MAX);
 	symbol.offset = take(source, UINT64_MAX);
 	symbol.size = take(source, UINT64_MAX);
+	if (source->version > 1 && kind == SYMBOL_SHARED) {
+		symbol.device = take(source, UINT64_MAX);
+		symbol.inode = take(source, UINT64_MAX);
+	}
 	source->invalid |= !id;
 	if (!source->invalid)
 		*MAP_GET(symbols, id, struct symbol) = symbol;
@@ -228,7 +242,7 @@ static void take_stack(struct source *source, struct recording *recording)
 	memcpy(stack->frames, frames, nr * sizeof(void *));
 }
 
-/* Returns false for a wait that is invalid, or of a later release's type. */
+/* Returns false for a wait that is invalid, unwanted, or of a later release's type. */
 static bool take_wait(struct source *source, const struct recording *recording,
 		      struct wait *wait)
 {
@@ -239,6 +253,8 @@ static bool take_wait(struct source *source, const struct recording *recording,
 	wait->flags = take(source, UINT32_MAX);
 	wait->cpu = take(source, UINT32_MAX);
 	wait->start_ns = take(source, RECORD_MAX_TIME);
+	if (wait->start_ns >= source->until_ns)
+		return false;
 	asleep_ns = take(source, RECORD_MAX_TIME - wait->start_ns);
 	wait->runnable_ns = wait->start_ns + asleep_ns;
 	queued_ns = take(source, RECORD_MAX_TIME - wait->runnable_ns);
@@ -275,9 +291,24 @@ static void count_wait(struct source *source, struct recording *recording)
 
 	if (!take_wait(source, recording, &wait))
 		return;
+	source->last_position = source->position;
 	recording->nr_waits++;
 	recording->progress.end_ns =
 		max_u64(recording->progress.end_ns, wait.end_ns);
+}
+
+/* A loss is known to lie between two progress records, and no more exactly. */
+static void add_losses(const struct source *source,
+		       struct recording_progress *kept,
+		       const struct recording_progress *now)
+{
+	const struct recording_progress *was = &source->reported;
+
+	if (now->end_ns < source->from_ns || was->end_ns >= source->until_ns)
+		return;
+	kept->lost_waits += now->lost_waits - was->lost_waits;
+	kept->lost_stacks += now->lost_stacks - was->lost_stacks;
+	kept->dropped_waits += now->dropped_waits - was->dropped_waits;
 }
 
 static void take_progress(struct source *source,
@@ -285,12 +316,55 @@ static void take_progress(struct source *source,
 {
 	struct recording_progress progress;
 
-	progress.end_ns = max_u64(kept->end_ns, take(source, RECORD_MAX_TIME));
+	progress.end_ns = take(source, RECORD_MAX_TIME);
 	progress.lost_waits = take(source, UINT64_MAX);
 	progress.lost_stacks = take(source, UINT64_MAX);
 	progress.dropped_waits = take(source, UINT64_MAX);
-	if (!source->invalid)
-		*kept = progress;
+	if (source->invalid)
+		return;
+	kept->end_ns = max_u64(kept->end_ns, progress.end_ns);
+	add_losses(source, kept, &progress);
+	source->reported = progress;
+}
+
+/* Do these bytes make an end record, with its earliest start and no more? */
+static bool take_end(struct recording *recording, const uint8_t *bytes,
+		     size_t size)
+{
+	struct source *source = recording->source;
+	uint64_t end_ns, earliest_ns;
+
+	if (bytes[0] != RECORD_END || bytes[1] != size - 2)
+		return false;
+	source->size = size - 2;
+	source->taken = 0;
+	source->invalid = false;
+	memcpy(source->record, bytes + 2, source->size);
+	end_ns = take(source, RECORD_MAX_TIME);
+	for (int losses = 0; losses < 3; losses++)
+		take(source, UINT64_MAX);
+	earliest_ns = take(source, RECORD_MAX_TIME);
+	if (source->invalid || source->taken < source->size ||
+	    end_ns < recording->head.start_ns)
+		return false;
+	recording->progress.end_ns = end_ns;
+	recording->earliest_ns = earliest_ns;
+	return true;
+}
+
+static bool find_end(struct recording *recording)
+{
+	FILE *file = recording->source->file;
+	uint8_t tail[END_MAX_BYTES];
+	size_t size = 0;
+
+	if (!fseeko(file, -(off_t)sizeof(tail), SEEK_END))
+		size = fread(tail, 1, sizeof(tail), file);
+	recording_rewind(recording);
+	for (size_t i = 0; i + 2 < size; i++)
+		if (take_end(recording, tail + i, size - i))
+			return true;
+	return false;
 }
 
 static enum recording_state scan(struct recording *recording)
@@ -396,7 +470,9 @@ static int read_head(struct recording *recording)
 	return 0;
 }
 
-struct recording *recording_read(FILE *file, const char *name)
+/* With an @until_ns of 0 no wait is wanted, and @glance may skip the rest too. */
+static struct recording *load(FILE *file, const char *name, uint64_t from_ns,
+			      uint64_t until_ns, bool glance)
 {
 	struct recording *recording = xcalloc(1, sizeof(*recording));
 	int err;
@@ -404,8 +480,10 @@ struct recording *recording_read(FILE *file, const char *name)
 	recording->name = name;
 	recording->source = xcalloc(1, sizeof(*recording->source));
 	recording->source->file = file;
+	recording->source->from_ns = from_ns;
+	recording->source->until_ns = until_ns;
 	err = read_head(recording);
-	if (!err)
+	if (!err && !(glance && find_end(recording)))
 		recording->state = scan(recording);
 	if (ferror(file))
 		err = fail("cannot read %s: %s; check the path", name,
@@ -416,6 +494,22 @@ struct recording *recording_read(FILE *file, const char *name)
 	}
 	recording_rewind(recording);
 	return recording;
+}
+
+struct recording *recording_read(FILE *file, const char *name)
+{
+	return load(file, name, 0, UINT64_MAX, false);
+}
+
+struct recording *recording_read_part(FILE *file, const char *name,
+				      uint64_t from_ns, uint64_t until_ns)
+{
+	return load(file, name, from_ns, until_ns, false);
+}
+
+struct recording *recording_glance(FILE *file, const char *name)
+{
+	return load(file, name, 0, 0, true);
 }
 
 /* The waits are read more than once, which a pipe does not allow. */
@@ -461,8 +555,33 @@ struct recording *recording_open(const char *path)
 	return recording;
 }
 
+void filter_free(struct wait_filter *filter)
+{
+	map_free(&filter->rows, NULL);
+	map_free(&filter->pids, NULL);
+}
+
+void recording_restrict(struct recording *recording, struct wait_filter filter,
+			const char *scope)
+{
+	struct source *source = recording->source;
+	struct wait wait;
+
+	filter_free(&source->filter);
+	source->filter = filter;
+	source->filtered = true;
+	recording->head.scope =
+		map_key(map_get(&source->texts, scope, strlen(scope), 0));
+	recording->nr_waits = 0;
+	recording_rewind(recording);
+	while (recording_next(recording, &wait))
+		recording->nr_waits++;
+	recording_rewind(recording);
+}
+
 void recording_close(struct recording *recording)
 {
+	filter_free(&recording->source->filter);
 	fclose(recording->source->file);
 	map_free(&recording->source->texts, NULL);
 	map_free(&recording->threads, NULL);
@@ -487,12 +606,13 @@ bool recording_next(struct recording *recording, struct wait *wait)
 {
 	struct source *source = recording->source;
 
-	while (source->position < recording->good_bytes) {
+	while (source->position < source->last_position) {
 		const bool read = read_record(source) == RECORDING_WHOLE;
 
 		progress_tick(source->position, recording->good_bytes);
 		if (read && source->type == RECORD_WAIT &&
-		    take_wait(source, recording, wait))
+		    take_wait(source, recording, wait) &&
+		    (!source->filtered || filter_passes(&source->filter, wait)))
 			return true;
 		if (!read || source->invalid)
 			die("%s changed while it was being read; try again",

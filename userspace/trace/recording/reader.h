@@ -35,6 +35,10 @@ struct recording {
 	/* How much of the file could be used. */
 	uint64_t good_bytes;
 	uint64_t nr_waits;
+	/* No wait began before this. 0 unless recording_glance() found it. */
+	uint64_t earliest_ns;
+	/* In an excerpt of a profile: how much of its time was not recorded. */
+	uint64_t uncovered_ns;
 	/* Of struct thread, struct symbol, struct stack, struct recorded_cgroup */
 	struct map threads, symbols, stacks, cgroups;
 	struct source *source;
@@ -42,9 +46,38 @@ struct recording {
 
 /* Takes over @file, which must be seekable. Returns NULL and keeps an error. */
 struct recording *recording_read(FILE *file, const char *name);
+/*
+ * Likewise, but with only the waits that began before @until_ns, which is much
+ * quicker, and only the losses from @from_ns until then.
+ */
+struct recording *recording_read_part(FILE *file, const char *name,
+				      uint64_t from_ns, uint64_t until_ns);
+/*
+ * Likewise, for the head and the end's time alone. If the file has an end
+ * record, nothing between the two is read or checked.
+ */
+struct recording *recording_glance(FILE *file, const char *name);
 /* "-" is standard input. Warns of a recording that is not whole. */
 struct recording *recording_open(const char *path);
 void recording_close(struct recording *recording);
+
+/* The waits in some cgroups' own rows, and those of some processes. */
+struct wait_filter {
+	/* Sets, of uint64_t and of uint32_t. */
+	struct map rows, pids;
+};
+
+static inline bool filter_passes(const struct wait_filter *filter,
+				 const struct wait *wait)
+{
+	return MAP_FIND(&filter->rows, wait->cgroup_row) ||
+	       MAP_FIND(&filter->pids, wait->thread.pid);
+}
+
+void filter_free(struct wait_filter *filter);
+/* Hides all other waits. Takes over @filter, and gives the head a copy of @scope. */
+void recording_restrict(struct recording *recording, struct wait_filter filter,
+			const char *scope);
 
 void recording_rewind(struct recording *recording);
 /* False after the last wait. Exits if the file has changed since it was opened. */
@@ -54,9 +87,11 @@ bool recording_next(struct recording *recording, struct wait *wait);
 const struct recorded_cgroup *
 recording_cgroup(const struct recording *recording, uint64_t row);
 
+/* The time that was recorded, which is what a rate is to be divided by. */
 static inline uint64_t recording_ns(const struct recording *recording)
 {
-	return recording->progress.end_ns - recording->head.start_ns;
+	return recording->progress.end_ns - recording->head.start_ns -
+	       recording->uncovered_ns;
 }
 
 /* Cuts off the part of a wait that came before the recording began. */

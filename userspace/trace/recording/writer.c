@@ -10,6 +10,7 @@ struct writer {
 	FILE *out;
 	/* The values are the ids that the file knows them by. */
 	struct map threads, symbols, stacks, cgroups;
+	uint64_t earliest_ns;
 	size_t size;
 	uint8_t record[RECORD_MAX_BYTES];
 };
@@ -60,6 +61,7 @@ struct writer *writer_new(FILE *out, const struct recording_head *head)
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->out = out;
+	writer->earliest_ns = RECORD_MAX_TIME;
 	fprintf(out, RECORDING_MAGIC " %d\n", RECORDING_VERSION);
 	put_text(writer, head->program_version);
 	put_text(writer, head->host);
@@ -142,6 +144,10 @@ static void write_symbol(struct writer *writer, const struct symbol *symbol,
 	put(writer, symbol->address);
 	put(writer, symbol->offset);
 	put(writer, symbol->size);
+	if (symbol->kind == SYMBOL_SHARED) {
+		put(writer, symbol->device);
+		put(writer, symbol->inode);
+	}
 	emit(writer, RECORD_SYMBOL);
 }
 
@@ -194,6 +200,7 @@ void writer_wait(struct writer *writer, const struct wait *wait)
 	const uint64_t waker_stack = define_stack(writer, wait->waker_stack);
 	const uint64_t place = define_symbol(writer, wait->place);
 
+	writer->earliest_ns = min_u64(writer->earliest_ns, wait->start_ns);
 	put(writer, wait->type);
 	put(writer, wait->flags);
 	put(writer, wait->cpu);
@@ -226,6 +233,8 @@ static void write_progress(struct writer *writer, enum record_type type,
 	put(writer, progress->lost_waits);
 	put(writer, progress->lost_stacks);
 	put(writer, progress->dropped_waits);
+	if (type == RECORD_END)
+		put(writer, writer->earliest_ns);
 	emit(writer, type);
 }
 
