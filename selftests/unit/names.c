@@ -121,6 +121,9 @@ TEST(names_of_pods_are_saved_shown_and_selected)
 		      "shop/web-0/my-app\nshop/web-0/proxy\nshop/web-0");
 	expect_error("lockstat --pod shop/web" NAMED, "no cgroup belongs");
 	expect_error("lockstat --pod web-0" NAMED, "NAMESPACE/NAME");
+	expect_output("lockstat --json --container cri-o://" ID2 NAMED
+		      "| jq -r .root",
+		      POD "/" ID2);
 }
 
 TEST(names_of_containers_outside_their_pod)

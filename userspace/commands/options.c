@@ -52,6 +52,11 @@ void options_add_pod(const char *name)
 	selection_add(&options.selection, SELECT_POD, name);
 }
 
+static void add_container(const char *id)
+{
+	selection_add(&options.selection, SELECT_CONTAINER, id);
+}
+
 static void add_pid(const char *pid)
 {
 	selection_add(&options.selection, SELECT_PID, pid);
@@ -66,6 +71,8 @@ const struct cli_option selection_options[] = {
 	  .parse = options_add_unit },
 	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
 	  .parse = options_add_pod },
+	{ "container", "ID", "likewise, the container whose id starts so",
+	  .parse = add_container },
 	{ NULL },
 };
 
