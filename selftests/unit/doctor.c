@@ -93,6 +93,32 @@ TEST(doctor_finds_faults_of_the_host)
 	     "setfacl");
 }
 
+static void expect_holder(const struct host *host, const char *advice)
+{
+	struct checkup checkup;
+
+	checkup_make(&checkup, host);
+	assert_int_equal(checkup.worst, FINDING_OK);
+	assert_string_equal(checkup.findings[2].check, "holders");
+	assert_non_null(strstr(checkup.findings[2].text, advice));
+	checkup_free(&checkup);
+}
+
+TEST(doctor_says_how_to_release_the_module)
+{
+	struct host host = sound_host("");
+
+	host.record_pid = 7;
+	expect_holder(&host, "sudo kill 7");
+	host.serve_pid = 8;
+	expect_holder(&host, "sudo kill 8");
+	host.serve_is_service = true;
+	expect_holder(&host, "sudo systemctl stop lockstat-trace");
+	snapshot.module_version[0] = 'x';
+	expect_finding(&host, "version", FINDING_WARNING,
+		       "systemctl stop lockstat-trace && sudo rmmod");
+}
+
 TEST(doctor_advises_no_table_that_the_module_refuses)
 {
 	WITH("table name=tasks used=4194304 size=4194304\n", (void)0, "tables",

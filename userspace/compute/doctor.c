@@ -15,6 +15,12 @@
 /* A few drops in every so many samples change no figure. */
 #define SAMPLES_PER_DROP 1000
 
+#define RELOAD "sudo rmmod lockstat && sudo modprobe lockstat"
+#define STOP_SERVICE "sudo systemctl stop lockstat-trace"
+#define HELD_BY(command)                                                       \
+	"'lockstat-trace " command                                             \
+	"', process %u, holds the module; before rmmod, run 'sudo kill %u'"
+
 const char *const severity_names[] = {
 	[FINDING_OK] = "ok",
 	[FINDING_WARNING] = "warning",
@@ -53,6 +59,30 @@ static void add(struct checkup *checkup, const char *check,
 #define problem(check, ...)                                                    \
 	add(checkup, check, FINDING_PROBLEM, xasprintf(__VA_ARGS__))
 
+static void check_holders(struct checkup *checkup, const struct host *host)
+{
+	if (host->serve_is_service)
+		ok("holders",
+		   "'lockstat-trace serve' holds the module; before rmmod, run '" STOP_SERVICE
+		   "'");
+	else if (host->serve_pid)
+		ok("holders", HELD_BY("serve"), host->serve_pid,
+		   host->serve_pid);
+	if (host->record_pid)
+		ok("holders", HELD_BY("record"), host->record_pid,
+		   host->record_pid);
+}
+
+static const char *how_to_reload(const struct host *host)
+{
+	if (host->serve_is_service)
+		return "run '" STOP_SERVICE " && " RELOAD
+		       "', and start that service again";
+	if (host->serve_pid || host->record_pid)
+		return "end lockstat-trace, and run '" RELOAD "'";
+	return "run '" RELOAD "'";
+}
+
 static void check_module(struct checkup *checkup, const struct host *host)
 {
 	const char *version = host->snapshot ? host->snapshot->module_version :
@@ -70,8 +100,9 @@ static void check_module(struct checkup *checkup, const struct host *host)
 	else if (*version)
 		warn("version",
 		     "the module is %s and the reader " LOCKSTAT_VERSION
-		     "; install one release of both, then run 'sudo rmmod lockstat && sudo modprobe lockstat'",
-		     version);
+		     "; install one release of both, then %s",
+		     version, how_to_reload(host));
+	check_holders(checkup, host);
 }
 
 static void check_headers(struct checkup *checkup, const struct host *host)

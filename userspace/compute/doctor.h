@@ -13,6 +13,9 @@ struct host {
 	char clocksource[64], clocksources[256];
 	bool loaded, has_headers, secure_boot, signatures_enforced;
 	bool has_v2, cpu_on_v1, cpu_available, cpu_enabled;
+	/* A 'lockstat-trace serve' and a 'record' that hold the module, or 0. */
+	unsigned int serve_pid, record_pid;
+	bool serve_is_service;
 	/* The errno of opening the device, and the kubelet's folder. */
 	int device_error, logs_error;
 	const char *logs_folder;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "read/host.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/units.h"
 #include "common/util.h"
 #include "read/cgroupfs.h"
 #include "read/device.h"
@@ -75,6 +77,45 @@ static void read_cgroups(struct host *host)
 	host->cpu_enabled = lists_cpu(cgroupfs.mount, "cgroup.subtree_control");
 }
 
+/* Unlike its open files, a process's command line is there for any user to read. */
+static void note_holder(struct host *host, unsigned int pid)
+{
+	char folder[32], text[4096];
+	const char *command;
+
+	snprintf(folder, sizeof(folder), "/proc/%u", pid);
+	READ(folder, "comm", text);
+	if (!streq(text, "lockstat-trace"))
+		return;
+	READ(folder, "cmdline", text);
+	command = text + strnlen(text, sizeof(text) - 2) + 1;
+	if (streq(command, "record") && !host->record_pid)
+		host->record_pid = pid;
+	if (streq(command, "serve") && !host->serve_is_service) {
+		READ(folder, "cgroup", text);
+		host->serve_is_service =
+			strstr(text, "/lockstat-trace.service");
+		host->serve_pid = host->serve_pid ?: pid;
+	}
+}
+
+static void read_holders(struct host *host)
+{
+	const struct dirent *entry;
+	uint64_t users, pid;
+	char text[32];
+	DIR *proc;
+
+	READ("/sys/module/lockstat", "refcnt", text);
+	proc = parse_u64(text, &users) && users ? opendir("/proc") : NULL;
+	if (!proc)
+		return;
+	while ((entry = readdir(proc)))
+		if (parse_u64(entry->d_name, &pid))
+			note_holder(host, pid);
+	closedir(proc);
+}
+
 void host_read(struct host *host, struct snapshot *snapshot)
 {
 	struct utsname system;
@@ -91,6 +132,7 @@ void host_read(struct host *host, struct snapshot *snapshot)
 	READ("/sys/module/lockstat", "version", host->module_version);
 	READ(CLOCKS, "current_clocksource", host->clocksource);
 	READ(CLOCKS, "available_clocksource", host->clocksources);
+	read_holders(host);
 	read_signing(host);
 	read_cgroups(host);
 	host->logs_error = access(host->logs_folder, R_OK) ? errno : 0;
