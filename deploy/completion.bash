@@ -49,6 +49,11 @@ _lockstat_value() {
 		;;
 	--metric:*) _lockstat_offer "$3" < <(_lockstat_metrics "${3%"${3##*,}"}") ;;
 	--histograms:*) _lockstat_offer "$3" <<<$'all\nnone' ;;
+	--container:*)
+		_lockstat_offer "$3" < <(find "$root" -type d -printf '%f\n' |
+			grep -oE '[0-9a-f]{64}' | cut -c -12 | sort -u)
+		;;
+	--format:*) _lockstat_offer "$3" <<<$'folded\npprof' ;;
 	--by:*) _lockstat_offer "$3" <<<$'path\nunit\ncontainer' ;;
 	--objective:*)
 		[[ $3 != m* ]] || compopt -o nospace 2>/dev/null
