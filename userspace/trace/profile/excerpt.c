@@ -66,7 +66,7 @@ static int64_t end_of(const struct excerpt *excerpt)
 }
 
 /* A wait is in the segment in which it ended, however much later that was. */
-static void find_sources(struct excerpt *excerpt)
+static int find_sources(struct excerpt *excerpt)
 {
 	const struct coverage *coverage = excerpt->coverage;
 
@@ -86,6 +86,7 @@ static void find_sources(struct excerpt *excerpt)
 		}
 		excerpt->sources[excerpt->nr_sources++] = segment;
 	}
+	return excerpt->first ? 0 : -1;
 }
 
 static int open_segment(const struct excerpt *excerpt,
@@ -98,8 +99,10 @@ static int open_segment(const struct excerpt *excerpt,
 		segment->end_ns = segment->head.start_ns;
 		return AGAIN;
 	}
-	if (!file)
-		return segment_unreadable(segment->file);
+	if (!file) {
+		segment_unreadable(segment->file);
+		return -1;
+	}
 	*recording = recording_read_part(
 		file, segment->file->path,
 		on_its_clock(segment, start_of(excerpt)), until_ns);
@@ -374,8 +377,9 @@ static int attempt(struct coverage *coverage, const struct selection *selection,
 
 	if (coverage_measure(coverage))
 		return -1;
-	find_sources(&excerpt);
-	err = choose(&excerpt, selection) ?: make_recording(&excerpt, result);
+	err = find_sources(&excerpt)		  ?:
+		      choose(&excerpt, selection) ?:
+		      make_recording(&excerpt, result);
 	free(excerpt.sources);
 	free(excerpt.scope);
 	choice_free(&excerpt.choice);

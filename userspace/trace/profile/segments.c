@@ -47,8 +47,10 @@ static bool parse_name(struct segment *segment, const char *name)
 	const char *rest = skip_prefix(name, PREFIX);
 
 	if (!rest || !scan_u64(&rest, &segment->number) ||
-	    segment->number > INT64_MAX || *rest++ != '-' ||
-	    strspn(rest, HEX_DIGITS) != BOOT_ID_LEN ||
+	    segment->number > INT64_MAX || *rest != '-')
+		return false;
+	rest++;
+	if (strspn(rest, HEX_DIGITS) != BOOT_ID_LEN ||
 	    !streq(rest + BOOT_ID_LEN, SUFFIX))
 		return false;
 	memcpy(segment->boot.text, rest, BOOT_ID_LEN);
@@ -79,11 +81,13 @@ int segments_list(struct segments *segments, const char *folder)
 		struct segment segment = { 0 };
 		struct stat st;
 
-		if (!parse_name(&segment, entry->d_name) ||
-		    fstatat(dirfd(dir), entry->d_name, &st, 0) ||
-		    !S_ISREG(st.st_mode))
+		if (!parse_name(&segment, entry->d_name))
 			continue;
 		segment.path = xasprintf("%s/%s", folder, entry->d_name);
+		if (stat(segment.path, &st) || !S_ISREG(st.st_mode)) {
+			free(segment.path);
+			continue;
+		}
 		segment.bytes = st.st_size;
 		*APPEND(segments->files, segments->nr) = segment;
 	}
