@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A JVM, a Python and a Go program for lockstat-trace's tests. They are large,
-# so they are not on the guest's disk: it reads them from the checkout.
+# A JVM, a Python, a Go program and Go's pprof, for lockstat-trace's tests. They
+# are large, so they are not on the guest's disk: it reads them from the checkout.
 
 fill_runtimes() {
 	local root=$1/runtimes
@@ -17,19 +17,34 @@ fill_runtimes() {
 	rm -rf "$root"
 }
 
+# The program that "go tool pprof" starts. It needs nothing else of Go.
+fill_pprof() {
+	local root=$1/pprof-tree
+
+	unpack "$root" "${@:2}"
+	cp -L "$root"/usr/lib/go-*/pkg/tool/*/pprof "$1"
+	rm -rf "$root"
+}
+
+pprof_folder() {
+	cached pprof fill_pprof "$SUITE" golang-go
+}
+
 # install_runtimes FOLDER, in the checkout.
 install_runtimes() {
-	local tree tools source=selftests/kselftest/workloads/Contend.java
+	local tree tools pprof source=selftests/kselftest/workloads/Contend.java
 
 	tree=$(cached runtimes fill_runtimes "$SUITE" "${SHELL_PACKAGES[@]}" \
 		default-jre-headless python3-minimal)
 	tools=$(build_root)
+	pprof=$(pprof_folder)
 	if [[ $(readlink "$1/origin") != "$tree" ]]; then
 		rm -rf "$1"
 		cp -al "$tree" "$1" 2>/dev/null || cp -aT "$tree" "$1"
 		cp "$tools/usr/bin/promtool" "$1/go-program"
 		ln -s "$tree" "$1/origin"
 	fi
+	cmp -s "$pprof/pprof" "$1/pprof" || cp "$pprof/pprof" "$1"
 	[[ $1/Contend.class -nt $TOP/$source ]] ||
 		enter "$tools" "$1/java/bin/java" -XX:TieredStopAtLevel=1 \
 			-m jdk.compiler/com.sun.tools.javac.Main -d "$1" "$source"
