@@ -6,8 +6,10 @@ CFLAGS ?= -O2 -g
 
 include sources.mk
 
-HAS_TRACE_LIBS := $(shell echo 'int main(void) { return 0; }' | \
-	$(CC) $(CPPFLAGS) $(LDFLAGS) -include elfutils/libdwfl.h -xc - \
+HAS_TRACE_LIBS := $(shell command -v $(PROTOC_C) >/dev/null && \
+	echo 'int main(void) { return 0; }' | \
+	$(CC) $(CPPFLAGS) $(LDFLAGS) -include elfutils/libdwfl.h \
+		-include protobuf-c/protobuf-c.h -include zlib.h -xc - \
 		-o /dev/null $(TRACE_LIBS) 2>/dev/null && echo y)
 
 .PHONY: all clean no-trace
@@ -15,8 +17,10 @@ HAS_TRACE_LIBS := $(shell echo 'int main(void) { return 0; }' | \
 all: $(O)/lockstat $(if $(HAS_TRACE_LIBS),$(O)/lockstat-trace,no-trace)
 
 no-trace:
-	@echo 'Not building lockstat-trace: it needs libdw-dev and libiberty-dev' \
-	      '(Debian, Ubuntu) or elfutils-devel and binutils-devel (Fedora, RHEL).' >&2
+	@echo 'Not building lockstat-trace: it needs libdw-dev, libiberty-dev,' \
+	      'libprotobuf-c-dev, protobuf-c-compiler and zlib1g-dev (Debian, Ubuntu)' \
+	      'or elfutils-devel, binutils-devel, protobuf-c-devel,' \
+	      'protobuf-c-compiler and zlib-devel (Fedora, RHEL).' >&2
 
 $(O)/lockstat-trace: $(TRACE_SOURCES:%.c=$(O)/%.o)
 	$(CC) $(CFLAGS) -Wl,--gc-sections $(LDFLAGS) -o $@ $^ $(TRACE_LIBS)
@@ -29,12 +33,17 @@ $(O)/lockstat: $(READER_SOURCES:%.c=$(O)/%.o)
 $(O)/commands/%.o $(O)/compute/%.o $(O)/render/%.o: SIZE_CFLAGS = $(if $(filter -O2,$(CFLAGS)),-Os -fno-asynchronous-unwind-tables)
 $(O)/compute/hist.o: SIZE_CFLAGS =
 
+COMPILE = $(CC) $(PROJECT_CFLAGS) -ffunction-sections $(CPPFLAGS) $(CFLAGS) \
+	$(SIZE_CFLAGS) -MMD -MP -c -o $@ $<
+
 $(O)/%.o: %.c ../VERSION
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) -ffunction-sections $(CPPFLAGS) $(CFLAGS) \
-		$(SIZE_CFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE)
+
+include protobuf.mk
 
 clean:
 	rm -f $(O)/lockstat $(O)/lockstat-trace $(O)/*/*.[od] $(O)/trace/*/*.[od]
+	rm -rf $(O)/generated
 
 -include $(wildcard $(O)/*/*.d $(O)/trace/*/*.d)

@@ -6,7 +6,8 @@
 #   compute/   pure functions over snapshots
 #   render/    tables, JSON, Prometheus text and saved files
 #   commands/  the reader's subcommands and options
-#   trace/     lockstat-trace; only its capture/ needs more than libc
+#   trace/     lockstat-trace; only its capture/ and pprof.c need more than libc
+#   generated/ what protobuf.mk makes, in the build's folder
 
 USERSPACE := $(dir $(lastword $(MAKEFILE_LIST)))
 sources_in = $(patsubst $(USERSPACE)%,%, \
@@ -17,13 +18,16 @@ LIBRARY_SOURCES := $(COMMON_SOURCES) $(call sources_in,read compute render)
 READER_SOURCES := $(LIBRARY_SOURCES) $(call sources_in,commands)
 
 TRACE_LIBRARY_SOURCES := $(call sources_in,trace trace/recording \
-	trace/profile trace/spans trace/analysis trace/model trace/render)
+	trace/profile trace/spans trace/analysis trace/model trace/render) \
+	generated/profile.pb-c.c
 TRACE_SOURCES := $(LIBRARY_SOURCES) $(TRACE_LIBRARY_SOURCES) \
 	$(call sources_in,trace/capture trace/commands)
-TRACE_LIBS := -ldw -lelf -liberty -pthread -lm
+TRACE_LIBRARY_LIBS := -lprotobuf-c -lz -lm
+TRACE_LIBS := -ldw -lelf -liberty -pthread $(TRACE_LIBRARY_LIBS)
+PROTOC_C ?= protoc-c
 
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-I$(USERSPACE) -I$(USERSPACE).. \
+	-I$(USERSPACE) -I$(USERSPACE).. -I$(O)/generated \
 	-DLOCKSTAT_VERSION='"$(shell cat $(USERSPACE)../VERSION)"' \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat-security -Wvla -Wno-missing-field-initializers -Wno-unused-parameter \

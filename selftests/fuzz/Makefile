@@ -30,10 +30,12 @@ $(CHECKS): check-%: $(O)/%
 	@echo "$*: $$(grep '^Done' $<.log)"
 
 $(TARGETS:%=$(O)/%): %: %.o $(O)/library.a
-	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TRACE_LIBRARY_LIBS)
 
 $(O)/library.a: $(patsubst %.c,$(O)/%.o,$(LIBRARY_SOURCES) $(TRACE_LIBRARY_SOURCES))
 	rm -f $@
 	$(AR) qcs $@ $^
+
+include $(USERSPACE)protobuf.mk
 
 -include $(wildcard $(O)/*.d $(O)/*/*.d $(O)/trace/*/*.d)

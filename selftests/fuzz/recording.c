@@ -4,6 +4,7 @@
 
 #include "trace/render/flame.h"
 #include "trace/render/locks.h"
+#include "trace/render/pprof.h"
 #include "trace/render/slowest.h"
 #include "trace/render/timeline.h"
 
@@ -45,14 +46,28 @@ static void report_locks(FILE *out, struct recording *recording)
 
 static void report_waits(FILE *out, struct recording *recording)
 {
-	struct json json = { .out = out };
 	size_t nr;
 	struct slow_wait *waits = slowest_waits(recording, 3, false, &nr);
 
 	print_slowest(out, recording, waits, nr);
 	json_slowest(out, recording, waits, nr);
 	free(waits);
-	print_flame(out, recording, true);
+}
+
+static void report_leaves(FILE *out, struct recording *recording)
+{
+	struct leaves leaves;
+
+	leaves_build(&leaves, recording, true);
+	print_flame(out, &leaves);
+	write_pprof(out, recording, &leaves);
+	leaves_free(&leaves);
+}
+
+static void report_timeline(FILE *out, struct recording *recording)
+{
+	struct json json = { .out = out };
+
 	timeline_begin(&json, recording);
 	timeline_end(&json);
 }
@@ -70,6 +85,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_waits(recording);
 	report_locks(out, recording);
 	report_waits(out, recording);
+	report_leaves(out, recording);
+	report_timeline(out, recording);
 	fclose(out);
 	recording_close(recording);
 	return 0;

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-# make [O=folder] [ONLY='pattern*'] check
+# make [O=folder] [ONLY='pattern*'] [PPROF=command] check
 #
 # Every .c file here is part of one program, which prints TAP. It and the
-# programs that it runs are built with ASan and UBSan. It needs jq and promtool.
+# programs that it runs are built with ASan and UBSan. It needs jq, promtool
+# and Go's pprof.
 
 O ?= ../../build/unit
 CFLAGS ?= -O1 -g
+export PPROF ?= go tool pprof
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 include ../sanitized.mk
@@ -33,8 +35,11 @@ $(O)/fuzz/%.o: ../fuzz/%.c
 	@mkdir -p $(@D)
 	$(COMPILE)
 
+include $(USERSPACE)protobuf.mk
+
 clean:
 	rm -f $(O)/unit $(O)/lockstat $(O)/lockstat-trace $(O)/*.[od] \
 		$(O)/*/*.[od] $(O)/*/*/*.[od]
+	rm -rf $(O)/generated
 
 -include $(wildcard $(O)/*.d $(O)/*/*.d $(O)/*/*/*.d)

@@ -1,60 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Kernel lock waits are left out: the sleeps in them are counted already, and
- * their spinning is time on the CPU.
- */
 #include "trace/render/flame.h"
 
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "common/table.h"
 #include "trace/analysis/sites.h"
-
-/* The strings are constants, or the recording's. */
-struct leaf {
-	char process[COMM_SIZE];
-	const struct stack *stack;
-	const char *reason;
-	const struct symbol *place;
-};
-
-static void add(struct map *leaves, const struct wait *wait, const char *reason,
-		const struct symbol *place, uint64_t ns)
-{
-	struct leaf leaf = { .stack = wait->stack,
-			     .reason = reason,
-			     .place = place };
-	uint64_t *total;
-
-	if (!ns)
-		return;
-	memcpy(leaf.process, wait->thread.process, COMM_SIZE);
-	total = MAP_GET(leaves, leaf, uint64_t);
-	*total = add_saturating(*total, ns);
-}
-
-static void add_waits(struct map *leaves, struct recording *recording, bool all)
-{
-	struct map sites = { 0 };
-	struct wait wait;
-
-	recording_rewind(recording);
-	while (recording_next(recording, &wait)) {
-		const bool lock = wait_is_lock(&sites, &wait);
-
-		if (wait_is_kernel_lock(&wait))
-			continue;
-		recording_clip(recording, &wait);
-		if (all || lock || wait.type == LOCKSTAT_EVENT_IO)
-			add(leaves, &wait, wait_label(&sites, &wait),
-			    lock ? wait.place : NULL, wait_asleep_ns(&wait));
-		add(leaves, &wait,
-		    wait.type == LOCKSTAT_EVENT_PREEMPT ? "preempt" : "wakeup",
-		    NULL, wait_queued_ns(&wait));
-		add(leaves, &wait, "throttle", NULL, wait.throttled_ns);
-	}
-	map_free(&sites, NULL);
-}
+#include "trace/render/heading.h"
 
 /* Frees @name. A semicolon would start another frame. */
 static void put_name(FILE *out, char *name)
@@ -70,7 +22,7 @@ static void put_name(FILE *out, char *name)
 	free(name);
 }
 
-static void put_leaf(FILE *out, const struct leaf *leaf)
+static void put_leaf(FILE *out, const struct leaf_key *leaf)
 {
 	const struct stack *stack = leaf->stack;
 
@@ -81,14 +33,16 @@ static void put_leaf(FILE *out, const struct leaf *leaf)
 		putc(';', out);
 		put_name(out, symbol_label(stack->frames[i]));
 	}
-	fprintf(out, ";[%s%s", leaf->reason, leaf->place ? " " : "");
-	if (leaf->place)
-		put_name(out, place_label(leaf->place));
+	if (leaf->sleep_kind)
+		fprintf(out, ";[%s]", leaf->sleep_kind);
+	fprintf(out, ";[%s%s", leaf->reason, leaf->lock ? " " : "");
+	if (leaf->lock)
+		put_name(out, place_label(leaf->lock));
 	putc(']', out);
 }
 
-/* Stacks that differ only in offsets make one line. */
-static void fold(struct map *lines, const uint64_t *ns)
+/* Stacks that differ only in offsets, or by cgroup, make one line. */
+static void fold(struct map *lines, const struct leaf *leaf)
 {
 	char *text = NULL;
 	size_t size = 0;
@@ -96,11 +50,11 @@ static void fold(struct map *lines, const uint64_t *ns)
 	uint64_t *total;
 
 	if (line)
-		put_leaf(line, map_key(ns));
+		put_leaf(line, leaf->key);
 	if (!line || fclose(line))
 		out_of_memory();
 	total = map_get(lines, text, size, sizeof(*total));
-	*total = add_saturating(*total, *ns);
+	*total = add_saturating(*total, leaf->ns);
 	free(text);
 }
 
@@ -109,13 +63,12 @@ static int compare_lines(const void *a, const void *b)
 	return strcmp(map_key(a), map_key(b));
 }
 
-void print_flame(FILE *out, struct recording *recording, bool all)
+void print_flame(FILE *out, const struct leaves *leaves)
 {
-	struct map leaves = { 0 }, lines = { 0 };
+	struct map lines = { 0 };
 
-	add_waits(&leaves, recording, all);
-	for (size_t i = 0; i < leaves.nr; i++)
-		fold(&lines, leaves.values[i]);
+	for (size_t i = 0; i < leaves->map.nr; i++)
+		fold(&lines, leaves->map.values[i]);
 	map_sort(&lines, compare_lines);
 	for (size_t i = 0; i < lines.nr; i++) {
 		const uint64_t *ns = lines.values[i];
@@ -125,6 +78,16 @@ void print_flame(FILE *out, struct recording *recording, bool all)
 			fprintf(out, "%s %" PRIu64 "\n",
 				(const char *)map_key(ns), us);
 	}
-	map_free(&leaves, NULL);
 	map_free(&lines, NULL);
+}
+
+void print_flame_caveats(FILE *out, const struct recording *recording,
+			 const struct leaves *leaves)
+{
+	print_gaps(out, recording);
+	print_stack_gaps(out, recording);
+	if (leaves->estimated)
+		print_wrapped(
+			out, 0,
+			"The figures are estimates, from the waits that were chosen for a stack.");
 }

@@ -3,9 +3,11 @@
 #ifndef LOCKSTAT_TRACE_RENDER_FLAME_H
 #define LOCKSTAT_TRACE_RENDER_FLAME_H
 
-#include "trace/recording/reader.h"
+#include "trace/analysis/leaves.h"
 
-/* Without @all, only the time that wait_delay_ns() counts. */
-void print_flame(FILE *out, struct recording *recording, bool all);
+void print_flame(FILE *out, const struct leaves *leaves);
+/* What the figures lack, and whether they are estimates. */
+void print_flame_caveats(FILE *out, const struct recording *recording,
+			 const struct leaves *leaves);
 
 #endif
