@@ -64,12 +64,16 @@ static void report_leaves(FILE *out, struct recording *recording)
 	leaves_free(&leaves);
 }
 
+/* The middle third, so that waits are left out, cut and whole. */
 static void report_timeline(FILE *out, struct recording *recording)
 {
-	struct json json = { .out = out };
+	const uint64_t third = recording_ns(recording) / 3;
+	struct excerpt excerpt;
 
-	timeline_begin(&json, recording);
-	timeline_end(&json);
+	excerpt_of_range(&excerpt, recording, third,
+			 recording_ns(recording) - third);
+	print_timeline(out, recording, NULL, &excerpt);
+	excerpt_free(&excerpt);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -44,6 +44,7 @@ static void report_requests(const struct span_log *log)
 {
 	struct json json = { .out = out };
 	struct request_report report;
+	struct excerpt excerpt;
 
 	for (size_t i = 0; i < log->requests.nr; i++)
 		check_parts_add_up(log->requests.values[i]);
@@ -52,8 +53,11 @@ static void report_requests(const struct span_log *log)
 	json_requests(out, recording, log, &report, 2);
 	print_waterfall(out, recording, log, report.ranking[0]);
 	json_waterfall(out, recording, log, report.ranking[0]);
+	excerpt_of_requests(&excerpt, recording, report.ranking,
+			    min_u64(log->requests.nr, 3));
+	timeline_spans(&json, log, &excerpt);
+	excerpt_free(&excerpt);
 	request_report_free(&report);
-	timeline_spans(&json, log);
 }
 
 static void report_whatif(const struct span_log *log,

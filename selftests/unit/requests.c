@@ -158,8 +158,8 @@ TEST(requests_in_the_timeline)
 	make_every_part((struct scene){ .lost_waits = 1 });
 	expect_output(
 		"lockstat-trace timeline $IN 2>/dev/null | jq -r '[.traceEvents[] | "
-		"select(.args.request == \"1\") | \"\\(.ph) \\(.name) \\(.tid) \\(.ts - 1e9)\"] | join(\", \")'",
-		"b request 7 1000, b queue for read 7 1000, e queue for read 7 1100, b read 7 1100, e read 7 2200, "
-		"b queue for write 7 3000, e queue for write 7 3020, b write 7 3020, e write 7 5000, e request 7 5000, "
+		"select(.args.request == \"1\" or .ph == \"e\") | \"\\(.ph) \\(.name) \\(.tid) \\(.ts - 1e9)\"] | join(\", \")'",
+		"b request 7 1000, b request 1 7 1000, b queue for read 7 1000, e queue for read 7 1100, b read 7 1100, e read 7 2200, "
+		"b queue for write 7 3000, e queue for write 7 3020, b write 7 3020, e write 7 5000, e request 1 7 5000, e request 7 5000, "
 		"X read 7 1100, X write 8 3020, b hold journal 8 4710, e hold journal 8 4900");
 }

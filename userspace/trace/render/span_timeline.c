@@ -9,37 +9,62 @@
 
 #include <stdlib.h>
 
-#include "trace/render/timeline.h"
+#include "trace/render/trace_event.h"
 #include "trace/spans/history.h"
 
-struct track {
+struct canvas {
 	struct json *json;
+	const struct excerpt *excerpt;
+	const struct period *period;
+	uint64_t nr_tracks;
+};
+
+struct track {
+	const struct canvas *canvas;
 	const char *category;
 	uint64_t id;
 	const struct thread *thread;
 	const struct request *request;
 };
 
-static void end_event(struct json *json, const struct request *request)
+static void end_with_args(const struct canvas *canvas,
+			  const struct request *request, uint64_t from,
+			  uint64_t to)
 {
-	json_object(json, "args");
-	json_string(json, "request", request->id);
-	json_end_object(json);
-	json_end_object(json);
+	json_object(canvas->json, "args");
+	json_string(canvas->json, "request", request->id);
+	json_clipped(canvas->json, canvas->period, from, to);
+	json_end_object(canvas->json);
+	json_end_object(canvas->json);
 }
 
-static void mark(const struct track *track, const char *phase, const char *name,
-		 uint64_t ns)
+static void begin_mark(const struct track *track, const char *phase,
+		       const char *name, uint64_t ns)
 {
+	struct json *json = track->canvas->json;
 	char id[24];
 
 	snprintf(id, sizeof(id), "0x%" PRIx64, track->id);
-	timeline_event(track->json, phase, name, track->thread, ns);
-	json_string(track->json, "cat", track->category);
-	json_object(track->json, "id2");
-	json_string(track->json, "local", id);
-	json_end_object(track->json);
-	end_event(track->json, track->request);
+	begin_event(json, phase, name, track->thread,
+		    period_clamp(track->canvas->period, ns));
+	json_string(json, "cat", track->category);
+	json_object(json, "id2");
+	json_string(json, "local", id);
+	json_end_object(json);
+}
+
+static void open_async(const struct track *track, const char *name,
+		       uint64_t from, uint64_t to)
+{
+	begin_mark(track, "b", name, from);
+	end_with_args(track->canvas, track->request, from, to);
+}
+
+static void close_async(const struct track *track, const char *name,
+			uint64_t to)
+{
+	begin_mark(track, "e", name, to);
+	json_end_object(track->canvas->json);
 }
 
 static void draw_async(const struct track *track, const char *prefix,
@@ -47,11 +72,11 @@ static void draw_async(const struct track *track, const char *prefix,
 {
 	char *title;
 
-	if (from >= to)
+	if (from >= to || !period_meets(track->canvas->period, from, to))
 		return;
 	title = xasprintf("%s%s", prefix, name);
-	mark(track, "b", title, from);
-	mark(track, "e", title, to);
+	open_async(track, title, from, to);
+	close_async(track, title, to);
 	free(title);
 }
 
@@ -60,49 +85,88 @@ static const struct thread *thread_of(const struct worker *worker)
 	return &worker->history->thread;
 }
 
-static void draw_request(struct json *json, const struct request *request,
-			 uint64_t id)
+static void draw_path(const struct track *track)
 {
-	const struct track track = { json, "request", id,
-				     thread_of(request->spans->worker),
-				     request };
+	for (size_t i = 0; i < track->request->nr_spans; i++) {
+		const struct span *span = &track->request->spans[i];
 
-	mark(&track, "b", "request", request->arrival_ns);
-	for (size_t i = 0; i < request->nr_spans; i++) {
-		const struct span *span = &request->spans[i];
-
-		draw_async(&track, "queue for ", span->stage->name,
+		draw_async(track, "queue for ", span->stage->name,
 			   span->queued_ns,
 			   min_u64(span->start_ns, span->critical_ns));
-		draw_async(&track, "", span->stage->name, span->start_ns,
+		draw_async(track, "", span->stage->name, span->start_ns,
 			   span->critical_ns);
 	}
-	mark(&track, "e", "request", request->end_ns);
 }
 
-static void draw_span(struct json *json, const struct span *span)
+/*
+ * Perfetto makes a track for each name that an outermost slice has. That suits
+ * the few requests that are asked for. All of them together need one name.
+ */
+static void draw_request(struct canvas *canvas, const struct request *request)
 {
-	timeline_event(json, "X", span->stage->name, thread_of(span->worker),
-		       span->start_ns);
-	timeline_time(json, "dur", span->end_ns - span->start_ns);
-	json_string(json, "cat", "stage");
-	end_event(json, span->request);
+	const uint64_t from = request->arrival_ns, to = request->end_ns;
+	const bool all = !canvas->excerpt->requests.nr;
+	struct track track = { canvas, "request", 0,
+			       thread_of(request->spans->worker), request };
+	char *name;
+
+	if (!period_meets(canvas->period, from, to) ||
+	    !(all || excerpt_names_request(canvas->excerpt, request)))
+		return;
+	track.id = ++canvas->nr_tracks;
+	name = xasprintf("request %s", request->id);
+	if (all)
+		open_async(&track, "request", from, to);
+	open_async(&track, name, from, to);
+	draw_path(&track);
+	close_async(&track, name, to);
+	if (all)
+		close_async(&track, "request", to);
+	free(name);
 }
 
-void timeline_spans(struct json *json, const struct span_log *log)
+/* Other requests' stages stay: they are what a request queued behind. */
+static void draw_span(const struct canvas *canvas, const struct span *span)
 {
-	for (size_t i = 0; i < log->requests.nr; i++)
-		draw_request(json, log->requests.values[i], i + 1);
-	for (size_t i = 0; i < log->nr_spans; i++)
-		draw_span(json, &log->spans[i]);
-	for (size_t i = 0; i < log->nr_sections; i++) {
-		const struct section *section = &log->sections[i];
-		const struct track track = { json, "hold",
-					     log->requests.nr + i + 1,
-					     thread_of(section->worker),
-					     section->request };
+	const struct thread *thread = thread_of(span->worker);
+	char *name = NULL;
 
+	if (!period_meets(canvas->period, span->start_ns, span->end_ns) ||
+	    !period_has_thread(canvas->period, thread->tid))
+		return;
+	if (excerpt_names_request(canvas->excerpt, span->request))
+		name = xasprintf("%s (request %s)", span->stage->name,
+				 span->request->id);
+	begin_slice(canvas->json, canvas->period, name ?: span->stage->name,
+		    thread, span->start_ns, span->end_ns);
+	json_string(canvas->json, "cat", "stage");
+	end_with_args(canvas, span->request, span->start_ns, span->end_ns);
+	free(name);
+}
+
+static void draw_section(struct canvas *canvas, const struct section *section)
+{
+	const struct track track = { canvas, "hold", ++canvas->nr_tracks,
+				     thread_of(section->worker),
+				     section->request };
+
+	if (period_has_thread(canvas->period, track.thread->tid))
 		draw_async(&track, "hold ", section->lock->name,
 			   section->start_ns, section->end_ns);
+}
+
+void timeline_spans(struct json *json, const struct span_log *log,
+		    const struct excerpt *excerpt)
+{
+	struct canvas canvas = { json, excerpt };
+
+	for (size_t p = 0; p < excerpt->nr_periods; p++) {
+		canvas.period = &excerpt->periods[p];
+		for (size_t i = 0; i < log->requests.nr; i++)
+			draw_request(&canvas, log->requests.values[i]);
+		for (size_t i = 0; i < log->nr_spans; i++)
+			draw_span(&canvas, &log->spans[i]);
+		for (size_t i = 0; i < log->nr_sections; i++)
+			draw_section(&canvas, &log->sections[i]);
 	}
 }

@@ -4,9 +4,10 @@
 #define LOCKSTAT_TRACE_RENDER_SPAN_TIMELINE_H
 
 #include "common/json.h"
-#include "trace/spans/log.h"
+#include "trace/analysis/excerpt.h"
 
-/* Call it between timeline_begin() and timeline_end(). */
-void timeline_spans(struct json *json, const struct span_log *log);
+/* Adds to an open array of events. */
+void timeline_spans(struct json *json, const struct span_log *log,
+		    const struct excerpt *excerpt);
 
 #endif
