@@ -154,6 +154,7 @@ static void make_requests(void)
 	scene_add(woken(8, 12, 0, 105, 106));
 	scene_add(woken(7, 8, 0, 110, 120));
 	scene_sleep(9, 0, 130);
+	scene_sleep(11, 0, 180);
 	scene_add(woken(7, 10, 210, 290, 300));
 	scene_sleep(8, 150, 600);
 	scene_add(woken(7, 11, 520, 530, 540));
