@@ -98,7 +98,7 @@ static int run(int argc, char **argv)
 		span_input_open(&input, false);
 	else
 		input.recording = open_or_die(NULL);
-	if (nr_ids)
+	if (input.log && nr_ids)
 		choose_requests(&excerpt, &input);
 	else
 		choose_range(&excerpt, input.recording, from, to);
