@@ -17,12 +17,21 @@ function verdict(met, target) {
 	return " (target " target ": " (met ? "met" : "MISSED") ")"
 }
 
-function compare(name, rival, target,    ratio) {
-	if (!(name in shown) || !((rival, name) in cost) || added(rival, name) <= 0)
+function compare_tool(tool, name, rival, target,    ratio) {
+	if (!((tool, name) in cost) || !((rival, name) in cost) || added(rival, name) <= 0)
 		return
-	ratio = added("lockstat", name) / added(rival, name)
-	printf "%-8s lockstat adds %.3f of what %s adds%s\n", name, ratio, rival,
+	ratio = added(tool, name) / added(rival, name)
+	printf "%-8s %s adds %.3f of what %s adds%s\n", name, tool, ratio, rival,
 	       verdict(ratio <= target, sprintf("%.2f", target))
+}
+
+function compare(name, rival, target) {
+	compare_tool("lockstat", name, rival, target)
+}
+
+function compare_stacks(tool, target) {
+	compare_tool(tool, "switch", "offcputime", target)
+	compare_tool(tool, "futex", "offcputime", target)
 }
 
 $1 == "machine" { release = $2; unit = $3 }
@@ -51,9 +60,12 @@ END {
 		print ""
 	}
 
+	print ""
+	compare_stacks("record", 0.40)
+	compare_stacks("record-min", 0.08)
+	compare_stacks("serve", 0.08)
 	if (!("lockstat" in measured))
 		exit
-	print ""
 	if ("syscall" in shown)
 		printf "%-8s lockstat adds %.0f%s\n", "syscall",
 		       added("lockstat", "syscall"),

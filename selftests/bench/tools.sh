@@ -13,7 +13,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 DEFAULT_TOOLS='lockstat runqlat runqlat+futexctn'
-ALL_TOOLS="$DEFAULT_TOOLS record-no-stacks record"
+ALL_TOOLS="$DEFAULT_TOOLS offcputime record record-min record-all record-no-stacks serve"
 TOOLS=${BENCH_TOOLS:-$DEFAULT_TOOLS}
 TOOLS=${TOOLS//,/ }
 
@@ -83,9 +83,9 @@ make_cgroups() {
 	(cd "$GROUP" && mkdir -p "$@")
 }
 
-# prove TOOL SEEN MADE WHAT: a tool that missed the workload would look cheap.
+# prove TOOL SEEN MADE WHAT [PERCENT]: a tool that missed the workload would look cheap.
 prove() {
-	(($2 * 100 >= $3 * 99)) || die "$1 saw only $2 of $3 $4"
+	(($2 * 100 >= $3 * ${5:-99})) || die "$1 saw only $2 of $3 $4"
 	echo "  $1 counted $2 $4; the workload slept $3 times" >&2
 }
 
@@ -154,36 +154,65 @@ stop_tracer() {
 		"$2" "$3"
 }
 
+# It prints each stack, then "- NAME (PID)", then its microseconds.
+stop_offcputime() {
+	local us
+
+	stop offcputime INT
+	us=$(awk 'ours { us += $1 } { ours = $1 == "-" && $2 == "workload" }
+		END { print us + 0 }' "$work/offcputime")
+	((us)) || die "offcputime saw no stack of the workload"
+	echo "  offcputime gave stacks to $us us of the workload's waits" >&2
+}
+
 is_recording() {
-	grep -qs ': recording' "$work/$1"
+	grep -qsE ': (recording|keeping)' "$work/$1"
 }
 
 # It shares the CPU with the workload, and must keep up for its work to be counted.
 start_recorder() {
 	echo 10 >"$GROUP/cpu.weight"
-	start recorder is_recording lockstat-trace record \
-		--cgroup "$GROUP_PATH" --buffer 64M --output "$work/recording" "$@"
+	start recorder is_recording lockstat-trace "$@"
 }
 
+record_with() {
+	start_recorder record --cgroup "$GROUP_PATH" --output "$work/recording" "$@"
+}
+
+# stop_recorder SLEEPS LOCK-SLEEPS
 stop_recorder() {
-	local summary
+	local report source=(--input "$work/recording")
 
 	stop recorder TERM
 	echo 100 >"$GROUP/cpu.weight"
 	tail -n 1 "$work/recorder" | sed 's/^/  /' >&2
-	summary=$(lockstat-trace slowest --input "$work/recording" --top 1 --json)
-	prove lockstat-trace "$(jq .recording.waits <<<"$summary")" "$1" waits
-	[[ $(jq .recording.lost_stacks <<<"$summary") == 0 ]] ||
-		die "lockstat-trace lost stacks, so it did less work than it should"
-	rm "$work/recording"
+	[[ ! -d $work/profile ]] || source=(--dir "$work/profile" --since 24h)
+	report=$(lockstat-trace locks "${source[@]}" --top 0 --json 2>/dev/null)
+	jq -e '.recording | .waits > 0 and .lost_waits + .lost_stacks == 0' <<<"$report" \
+		>/dev/null || die "lockstat-trace lost some, so it did less work than it should"
+
+	if [[ -d $work/profile && $2 ]]; then
+		# An estimate of a count from a few hundred stacks.
+		prove 'the profile' "$(jq '[.locks[].wait.count] | add' <<<"$report")" "$2" \
+			'lock waits' 75
+	elif jq -e '.recording | .min_ns == 0 and (.chosen_only | not)' <<<"$report" >/dev/null; then
+		prove lockstat-trace "$(jq .recording.waits <<<"$report")" "$1" waits
+	fi
+	rm -rf "$work"/{recording,profile}
 }
 
 # start_tool TOOL, which may be "bare".
 start_tool() {
 	echo "Measuring: $1" >&2
-	[[ $1 != lockstat && $1 != record* ]] || load_module
-	[[ $1 != record ]] || start_recorder
-	[[ $1 != record-no-stacks ]] || start_recorder --no-stacks
+	[[ $1 != lockstat && $1 != record* && $1 != serve ]] || load_module
+	case $1 in
+	record) record_with ;;
+	record-min) record_with --min 1ms ;;
+	record-all) record_with --all-stacks --buffer 64M ;;
+	record-no-stacks) record_with --no-stacks ;;
+	serve) start_recorder serve --dir "$work/profile" ;;
+	offcputime) start_tracer offcputime ;;
+	esac
 	[[ $1 != runqlat* ]] || start_tracer runqlat
 	[[ $1 != *futexctn ]] || start_tracer futexctn
 }
@@ -193,7 +222,8 @@ start_tool() {
 stop_tool() {
 	local sleeps=$1 lock_sleeps=${2:-}
 
-	[[ ! ${running[recorder]:-} ]] || stop_recorder "$sleeps"
+	[[ ! ${running[recorder]:-} ]] || stop_recorder "$sleeps" "$lock_sleeps"
+	[[ ! ${running[offcputime]:-} ]] || stop_offcputime
 	[[ ! ${running[futexctn]:-} || $lock_sleeps ]] || stop futexctn INT
 	[[ ! ${running[futexctn]:-} ]] ||
 		stop_tracer futexctn "$lock_sleeps" 'futex waits'

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -39,19 +40,21 @@ int stream_of_cgroup(const char *cgroup, struct lockstat_stream_open args)
 bool stream_next(int fd, struct lockstat_event *event)
 {
 	static struct lockstat_event events[64];
-	static size_t nr, next;
+	static size_t size, next;
 
-	if (next == nr) {
-		const ssize_t size = read(fd, events, sizeof(events));
+	if (next == size) {
+		const ssize_t got = read(fd, events, sizeof(events));
 
-		if (size < 0 && errno == EAGAIN)
+		if (got < 0 && errno == EAGAIN)
 			return false;
-		MUST(size > 0 && size % sizeof(*event) == 0);
-		nr = size / sizeof(*event);
+		MUST(got > 0 && got % events->size == 0);
+		size = got;
 		next = 0;
 	}
-	*event = events[next++];
-	MUST(event->size == sizeof(*event));
+	MUST(events->size == sizeof(*event) || events->size == PLAIN_EVENT_BYTES);
+	memset(event, 0, sizeof(*event));
+	memcpy(event, (char *)events + next, events->size);
+	next += event->size;
 	return true;
 }
 

@@ -4,8 +4,12 @@
 #define KSELFTEST_STREAM_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "../../../uapi/lockstat_stream.h"
+
+/* In a stream that takes no stacks. */
+#define PLAIN_EVENT_BYTES offsetof(struct lockstat_event, chance)
 
 /* Both return a descriptor that does not block. */
 int stream_open(struct lockstat_stream_open args);

@@ -7,18 +7,18 @@
 
 #include "trace/analysis/sites.h"
 #include "trace/analysis/sleeps.h"
+#include "trace/analysis/weights.h"
 
 /* One wait, as it is dealt out to the leaves. */
 struct split {
 	struct map *leaves;
 	struct leaf_key key;
-	uint32_t chance;
+	double weight;
 	bool counted;
 };
 
 static void add_part(struct split *split, const char *reason, uint64_t ns)
 {
-	const double weight = chance_weight(split->chance);
 	struct leaf *leaf;
 
 	if (!ns)
@@ -26,9 +26,9 @@ static void add_part(struct split *split, const char *reason, uint64_t ns)
 	split->key.reason = reason;
 	leaf = MAP_GET(split->leaves, split->key, struct leaf);
 	leaf->key = map_key(leaf);
-	leaf->ns = add_saturating(leaf->ns, round_u64(ns * weight));
+	leaf->ns = add_saturating(leaf->ns, weigh_ns(ns, split->weight));
 	if (!split->counted)
-		leaf->waits += weight;
+		leaf->waits += split->weight;
 	split->counted = true;
 }
 
@@ -64,23 +64,20 @@ static int longest_first(const void *a, const void *b)
 
 void leaves_build(struct leaves *leaves, struct recording *recording, bool all)
 {
-	const struct recording_head *head = &recording->head;
 	struct map sites = { 0 };
 	struct wait wait;
 
 	/* Such a file has no trace of the waits that were passed over. */
-	*leaves = (struct leaves){
-		.estimated = head->stack_rate &&
-			     (head->flags & RECORDING_CHOSEN_ONLY),
-	};
+	*leaves = (struct leaves){ .estimated = is_chosen_only(recording) };
 	recording_rewind(recording);
 	while (recording_next(recording, &wait)) {
-		struct split split = { &leaves->map, .chance = wait.chance };
+		struct split split = { &leaves->map,
+				       .weight = stack_weight(&wait) };
 
 		if (wait_is_kernel_lock(&wait))
 			continue;
-		leaves->estimated |= wait.chance != LOCKSTAT_CERTAIN;
-		if (!wait.chance)
+		leaves->estimated |= split.weight != 1;
+		if (!split.weight)
 			continue;
 
 		recording_clip(recording, &wait);

@@ -3,22 +3,6 @@
 
 #include <math.h>
 
-bool stacks_are_sampled(const struct recording *recording)
-{
-	struct recording *reader = (struct recording *)recording;
-	struct wait wait;
-
-	if (is_chosen_only(recording))
-		return true;
-	if (!recording->head.stack_rate)
-		return false;
-	recording_rewind(reader);
-	while (recording_next(reader, &wait))
-		if (!stack_weight(&wait))
-			return true;
-	return false;
-}
-
 void odds_add(struct odds *odds, const struct wait *wait)
 {
 	const double weight = stack_weight(wait), ns = (double)wait_ns(wait);

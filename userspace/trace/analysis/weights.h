@@ -10,11 +10,11 @@ static inline bool is_chosen_only(const struct recording *recording)
 	return recording->head.flags & RECORDING_CHOSEN_ONLY;
 }
 
-/*
- * Whether any wait was passed over for a stack, or may have been. It moves the
- * reader's position, so it is not for use while the waits are being read.
- */
-bool stacks_are_sampled(const struct recording *recording);
+/* Whether any wait was passed over for a stack, or may have been. */
+static inline bool stacks_are_sampled(const struct recording *recording)
+{
+	return is_chosen_only(recording) || recording->has_unchosen;
+}
 
 /* In a sum that needs the wait's stack. No draw leaves out a wait under way. */
 static inline double stack_weight(const struct wait *wait)

@@ -251,8 +251,12 @@ static const struct symbol *shared_word(const struct region *region,
 	struct symbol *word = MAP_GET(&shared_words, key, struct symbol);
 
 	if (!word->name)
-		*word = (struct symbol){ SYMBOL_SHARED, "", region->path,
-					 offset };
+		*word = (struct symbol){ SYMBOL_SHARED,
+					 "",
+					 region->path,
+					 offset,
+					 .device = region->device,
+					 .inode = region->inode };
 	return word;
 }
 

@@ -285,6 +285,12 @@ static bool take_wait(struct source *source, const struct recording *recording,
 	return wait_type_name(wait->type);
 }
 
+static void note_wait(struct recording *recording, const struct wait *wait)
+{
+	recording->nr_waits++;
+	recording->has_unchosen |= !wait->chance && !wait_is_unfinished(wait);
+}
+
 static void count_wait(struct source *source, struct recording *recording)
 {
 	struct wait wait;
@@ -292,7 +298,7 @@ static void count_wait(struct source *source, struct recording *recording)
 	if (!take_wait(source, recording, &wait))
 		return;
 	source->last_position = source->position;
-	recording->nr_waits++;
+	note_wait(recording, &wait);
 	recording->progress.end_ns =
 		max_u64(recording->progress.end_ns, wait.end_ns);
 }
@@ -573,9 +579,10 @@ void recording_restrict(struct recording *recording, struct wait_filter filter,
 	recording->head.scope =
 		map_key(map_get(&source->texts, scope, strlen(scope), 0));
 	recording->nr_waits = 0;
+	recording->has_unchosen = false;
 	recording_rewind(recording);
 	while (recording_next(recording, &wait))
-		recording->nr_waits++;
+		note_wait(recording, &wait);
 	recording_rewind(recording);
 }
 

@@ -35,6 +35,8 @@ struct recording {
 	/* How much of the file could be used. */
 	uint64_t good_bytes;
 	uint64_t nr_waits;
+	/* Some of them ended without being chosen for a stack. */
+	bool has_unchosen;
 	/* No wait began before this. 0 unless recording_glance() found it. */
 	uint64_t earliest_ns;
 	/* In an excerpt of a profile: how much of its time was not recorded. */

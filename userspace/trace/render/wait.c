@@ -6,7 +6,6 @@
 #include "common/escape.h"
 #include "trace/analysis/sites.h"
 #include "trace/analysis/sleeps.h"
-#include "trace/analysis/weights.h"
 
 static const char *path_of(const struct recording *recording, uint64_t row)
 {
@@ -49,7 +48,7 @@ enum stack_state wait_stack_state(const struct recording *recording,
 	if (!(head->flags & RECORDING_STACKS) ||
 	    wait->type == LOCKSTAT_EVENT_KERNEL_SPIN)
 		return STACK_NOT_TAKEN;
-	if (!stack_weight(wait))
+	if (!wait->chance)
 		return STACK_NOT_CHOSEN;
 	/* Version 1 took a stack as its wait began, and cannot be told apart. */
 	if (!head->stack_rate && !wait_is_unfinished(wait) &&
