@@ -183,6 +183,8 @@ record_with() {
 stop_recorder() {
 	local report source=(--input "$work/recording")
 
+	# A workload may have no wait that passes --min.
+	sh -c 'echo 0 >"$1"; sleep 0.01' - "$(find "$GROUP"/*/cgroup.procs -print -quit)"
 	stop recorder TERM
 	echo 100 >"$GROUP/cpu.weight"
 	tail -n 1 "$work/recorder" | sed 's/^/  /' >&2
