@@ -65,6 +65,16 @@ unpack() {
 	ln -sf gcc "$root/usr/bin/cc"
 }
 
+# copy_programs ROOT FOLDER PROGRAM...: to FOLDER/bin, and their libraries to FOLDER/lib.
+copy_programs() {
+	mkdir "$2"/{bin,lib}
+	enter "$1" cp -L "${@:3}" "$2/bin"
+	# The C library must be the one that goes with the guest's loader.
+	enter "$1" ldd "${@:3}" |
+		awk '$2 == "=>" && $1 !~ /^lib[cm]\.so/ && !seen[$1]++ { print $3 }' |
+		enter "$1" xargs cp -Lt "$2/lib"
+}
+
 # enter ROOT COMMAND...: run it with ROOT's programs in place of the host's.
 # Of the host, it sees only the checkout and the cache.
 enter() {

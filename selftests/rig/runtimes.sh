@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A JVM, a Python, a Go program and Go's pprof, for lockstat-trace's tests. They
+# A JVM, a Python, a Go program, pprof and perf, for lockstat-trace's tests. They
 # are large, so they are not on the guest's disk: it reads them from the checkout.
 
 fill_runtimes() {
@@ -26,18 +26,27 @@ fill_pprof() {
 	rm -rf "$root"
 }
 
+fill_perf() {
+	local root=$1/perf-tree
+
+	unpack "$root" "${@:2}"
+	copy_programs "$root" "$1" /usr/bin/perf
+	rm -rf "$root"
+}
+
 pprof_folder() {
 	cached pprof fill_pprof "$SUITE" golang-go
 }
 
 # install_runtimes FOLDER, in the checkout.
 install_runtimes() {
-	local tree tools pprof source=selftests/kselftest/workloads/Contend.java
+	local tree tools pprof perf source=selftests/kselftest/workloads/Contend.java
 
 	tree=$(cached runtimes fill_runtimes "$SUITE" "${SHELL_PACKAGES[@]}" \
 		default-jre-headless python3-minimal)
 	tools=$(build_root)
 	pprof=$(pprof_folder)
+	perf=$(cached perf fill_perf "$SUITE" "${SHELL_PACKAGES[@]}" linux-perf)
 	if [[ $(readlink "$1/origin") != "$tree" ]]; then
 		rm -rf "$1"
 		cp -al "$tree" "$1" 2>/dev/null || cp -aT "$tree" "$1"
@@ -45,6 +54,7 @@ install_runtimes() {
 		ln -s "$tree" "$1/origin"
 	fi
 	cmp -s "$pprof/pprof" "$1/pprof" || cp "$pprof/pprof" "$1"
+	cp -auT "$perf" "$1/perf"
 	[[ $1/Contend.class -nt $TOP/$source ]] ||
 		enter "$tools" "$1/java/bin/java" -XX:TieredStopAtLevel=1 \
 			-m jdk.compiler/com.sun.tools.javac.Main -d "$1" "$source"

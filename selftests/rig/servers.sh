@@ -4,15 +4,10 @@
 # needs them, so they are not on the guest's disk: it reads them from the checkout.
 
 fill_servers() {
-	local root=$1/servers programs=(/usr/bin/{memcached,memcslap,ip})
+	local root=$1/servers
 
 	unpack "$root" "${@:2}"
-	mkdir "$1"/{bin,lib}
-	enter "$root" cp -L "${programs[@]}" "$1/bin"
-	# The C library must be the one that goes with the guest's loader.
-	enter "$root" ldd "${programs[@]}" |
-		awk '$2 == "=>" && $1 !~ /^lib[cm]\.so/ && !seen[$1]++ { print $3 }' |
-		enter "$root" xargs cp -Lt "$1/lib"
+	copy_programs "$root" "$1" /usr/bin/{memcached,memcslap,ip}
 	rm -rf "$root"
 }
 
