@@ -36,7 +36,8 @@ int store_open(struct store *store, const char *folder, uint64_t max_bytes)
 {
 	int error;
 
-	*store = (struct store){ folder, max_bytes, .lock_fd = -1 };
+	*store = (struct store){ folder, max_bytes, .lock_fd = -1,
+				 .room_bytes = max_bytes };
 	if (max_bytes < STORE_MIN_BYTES)
 		return fail(
 			"a profile does not fit in %s; give --max-size 1M or more",
@@ -66,7 +67,7 @@ void store_close(struct store *store)
 
 uint64_t store_segment_bytes(const struct store *store)
 {
-	return min_u64(store->max_bytes / MIN_SEGMENTS, MAX_SEGMENT_BYTES);
+	return min_u64(store->room_bytes / MIN_SEGMENTS, MAX_SEGMENT_BYTES);
 }
 
 static uint64_t space_of(const struct segment *segment)
@@ -74,30 +75,41 @@ static uint64_t space_of(const struct segment *segment)
 	return (segment->bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
 }
 
-/*
- * On a disk that is too small the profile stops growing. It gives up no more
- * than it last took, or whatever else fills the disk would wipe it out.
- */
-static uint64_t lacking_on_disk(const struct store *store,
-				const struct segments *segments)
+static uint64_t free_bytes(const struct store *store)
 {
 	struct statvfs disk;
 
-	if (segments->nr < 2 || statvfs(store->folder, &disk) || !disk.f_blocks)
+	if (statvfs(store->folder, &disk) || !disk.f_blocks)
+		return store->max_bytes;
+	return (uint64_t)disk.f_bavail * disk.f_frsize;
+}
+
+/*
+ * On a disk that is too small the profile stops growing. It gives up no more
+ * than it last took, or whatever else fills the disk would wipe it out. A
+ * segment ends only once it has passed its size, so it needs room for more.
+ */
+static uint64_t lacking_on_disk(const struct store *store,
+				const struct segments *segments, uint64_t free)
+{
+	if (segments->nr < 2)
 		return 0;
-	return min_u64(sub_saturating(store_segment_bytes(store),
-				      (uint64_t)disk.f_bavail * disk.f_frsize),
+	return min_u64(sub_saturating(3 * store_segment_bytes(store), free),
 		       segments->files[segments->nr - 1].bytes);
 }
 
-static int make_room(const struct store *store, const struct segments *segments)
+static int make_room(struct store *store, const struct segments *segments)
 {
-	uint64_t needed = store_segment_bytes(store), excess;
+	const uint64_t free = free_bytes(store);
+	uint64_t used = 0, excess;
 
 	for (size_t i = 0; i < segments->nr; i++)
-		needed += space_of(&segments->files[i]);
-	excess = max_u64(sub_saturating(needed, store->max_bytes),
-			 lacking_on_disk(store, segments));
+		used += space_of(&segments->files[i]);
+	store->room_bytes = min_u64(
+		store->max_bytes, max_u64(used + free, STORE_MIN_BYTES / 2));
+	excess = max_u64(sub_saturating(used + store_segment_bytes(store),
+					store->max_bytes),
+			 lacking_on_disk(store, segments, free));
 	for (size_t i = 0; excess && i < segments->nr; i++) {
 		const struct segment *oldest = &segments->files[i];
 

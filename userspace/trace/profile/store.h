@@ -13,6 +13,8 @@ struct store {
 	struct boot_id boot;
 	uint64_t last_number;
 	int lock_fd;
+	/* Less than the most, on a small disk. */
+	uint64_t room_bytes;
 };
 
 /* Creates @folder, which must outlive @store. Returns -1 and keeps an error. */
