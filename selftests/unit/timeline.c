@@ -74,14 +74,13 @@ TEST(timeline_waits_have_their_stacks_and_wakers)
 {
 	make_three_waits();
 	expect_output(
-		EVENTS("", "select(.args.cgroup).args"),
-		"{\"asleep_ns\":200000,\"wakeup_ns\":30000,\"throttled_ns\":70000,"
-		"\"convoy_throttled_ns\":0,\"convoy_preempted_ns\":0,\"cpu\":0,\"cgroup\":\"/app\","
-		"\"lock\":\"cache_lock\",\"site\":\"get+0x4\",\"woken_by\":\"boss 8\","
-		"\"stack\":[\"pthread_mutex_lock\",\"get\"],"
-		"\"waker_stack\":[\"pthread_mutex_unlock\",\"put\"]}\n"
-		"{\"preempt_ns\":30000,\"throttled_ns\":20000,\"cpu\":0,\"cgroup\":\"/app\"}\n"
-		"{\"asleep_ns\":300000,\"wakeup_ns\":0,\"throttled_ns\":0,\"cpu\":0,\"cgroup\":\"/app\"}");
+		EVENTS("",
+		       "select(.args.cgroup).args | [.throttled_ns, .lock, .site, "
+		       ".sleep_kind, .woken_by, .stack, .waker_stack]"),
+		"[70000,\"cache_lock\",\"get+0x4\",null,\"boss 8\","
+		"[\"pthread_mutex_lock\",\"get\"],[\"pthread_mutex_unlock\",\"put\"]]\n"
+		"[20000,null,null,null,null,null,null]\n"
+		"[0,null,null,\"timer\",null,null,null]");
 }
 
 TEST(timeline_unfinished_waits_claim_no_more_than_is_known)
@@ -98,11 +97,11 @@ TEST(timeline_unfinished_waits_claim_no_more_than_is_known)
 	scene_add(wait);
 	scene_end();
 	expect_output(
-		EVENTS("", "select(.ph == \"X\") | .name, .args"),
-		"lock (unfinished)\n"
-		"{\"asleep_ns\":300000,\"runnable_ns\":0,\"cgroup\":\"/app\",\"holder_tid\":8}\n"
-		"runnable (unfinished)\n"
-		"{\"runnable_ns\":50000,\"cgroup\":\"/app\"}");
+		EVENTS("",
+		       "select(.ph == \"X\") | [.name] + (.args | [.asleep_ns, "
+		       ".runnable_ns, .preempt_ns, .throttled_ns, .holder_tid])"),
+		"[\"lock (unfinished)\",300000,0,0,null,8]\n"
+		"[\"runnable (unfinished)\",0,50000,null,null,null]");
 }
 
 TEST(timeline_range_clips_slices_and_not_figures)

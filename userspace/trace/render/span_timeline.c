@@ -64,7 +64,9 @@ static void close_async(const struct track *track, const char *name,
 			uint64_t to)
 {
 	begin_mark(track, "e", name, to);
-	json_end_object(track->canvas->json);
+	/* The beginning has said whether it is clipped. */
+	to = period_clamp(track->canvas->period, to);
+	end_with_args(track->canvas, track->request, to, to);
 }
 
 static void draw_async(const struct track *track, const char *prefix,
