@@ -28,6 +28,7 @@ LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 
 # A cross build names its own: RUSTC='rustc --target ...', or RUSTC= for none.
 WORKLOADS := $(O)/contend $(O)/contend_stripped $(O)/contend32 $(O)/pipeline \
+	$(O)/three_locks \
 	$(if $(and $(CXX),$(shell command -v $(CXX))),$(O)/contend_cxx) \
 	$(if $(and $(RUSTC),$(shell command -v $(RUSTC))),$(O)/rust_sync $(O)/contend_rust)
 
@@ -59,6 +60,10 @@ CONTEND = $(CC) $(CPPFLAGS) -O2 -pthread -fomit-frame-pointer \
 $(O)/contend $(O)/contend_stripped: workloads/contend.c
 	@mkdir -p $(@D)
 	$(CONTEND) -fPIE -pie $(if $(filter %_stripped,$@),-s)
+
+$(O)/three_locks: workloads/three_locks.c
+	@mkdir -p $(@D)
+	$(CONTEND) -fPIE -pie
 
 $(O)/contend32: workloads/contend.c
 	@mkdir -p $(@D)

@@ -5,6 +5,7 @@
 #include "lib/trace.h"
 
 #define CONTEND(mode) format("%s %s", sibling_program("contend"), mode)
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define HOT_MUTEX "global hot_lock take_hot"
 /* Waits until the recorder has flushed many waits; names alone can take 4 KiB. */
 #define AWAIT_WAITS                                                            \
@@ -138,6 +139,34 @@ TEST_F(trace, shared_memory_is_one_row)
 		   5);
 }
 
+TEST_F(trace, short_lived_processes_are_one_row)
+{
+	const uint64_t truth = record(
+		"",
+		format("sh -c 'for i in $(seq 60); do %s; done | awk \"{ ns += \\$1 } END { printf \\\"%%.0f\\\", ns }\"'",
+		       CONTEND("brief")));
+
+	CHECK_EXACT("processes",
+		    trace_number("locks", ".locks[0].pids | length"), 60);
+	CHECK_NEAR("time lost", FIRST_LOCK(HOT_MUTEX), truth, 5);
+}
+
+TEST_F(trace, pod_and_container)
+{
+	static const char *const scopes[] = { "--pod shop/web",
+					      "--container 0123456789ab" };
+
+	output_of("mkdir logs && ln -s gone logs/web_shop_app-" ID ".log");
+	MUST(!setenv("LOCKSTAT_CONTAINER_LOGS", "logs", 1));
+	nap_in("crio-" ID);
+	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
+		record(scopes[i], CONTEND("brief"));
+		EXPECT_TEXT(cgroup_path("crio-" ID),
+			    trace_query("slowest",
+					"[.waits[].cgroup] | unique[]"));
+	}
+}
+
 /* A second copy runs beside it, and must not be seen. */
 TEST_F(trace, running_process_whose_file_is_gone)
 {
@@ -225,6 +254,7 @@ TEST_F(trace, flight_ends_at_a_slow_wait)
 		"[\"hot_lock\",true,true]",
 		trace_query(
 			"slowest",
+			".waits |= map(select(.unfinished | not)) | "
 			"[.waits[0].lock, .waits[1].delay_ns < 100000000, "
 			"(.waits[0] | .start_ns + .total_ns) == (.recording | .start_ns + .duration_ns)]"));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Locks that the kernel takes for parks, or cannot see: Java, Python and Go. */
+/* With other people's software: the locks of Java, Python and Go; pprof and perf. */
 #include "lib/trace.h"
 
 TRACE_SANDBOX(runtimes);
@@ -68,6 +68,46 @@ TEST_F(runtimes, go_is_explained)
 	output_of("lockstat-trace locks | grep 'sync.Mutex cannot be seen'");
 	record("", "sleep 0.1");
 	EXPECT_TEXT("false", trace_query("locks", ".has_go"));
+}
+
+TEST_F(runtimes, pprof_names_the_waiting_function)
+{
+	uint64_t truth;
+	char *name;
+
+	NEED_RUNTIMES();
+	truth = record("", sibling_program("contend"));
+	output_of("lockstat-trace flame --format pprof >waits.pb.gz");
+	CHECK_NEAR(
+		"time lost",
+		strtoull(output_of(format(
+				 "%s/pprof -top -unit=ns -tagfocus=wait=lock waits.pb.gz | awk 'top { print $1 + 0, $NF; exit } { top = $1 == \"flat\" }' OFMT=%%.0f",
+				 RUNTIMES)),
+			 &name, 10),
+		truth, 5);
+	EXPECT_STREQ(" take_hot", name);
+}
+
+/* No program of ours is running. */
+TEST_F(runtimes, perf_takes_the_waiters_stack)
+{
+	const char *perf = format("LD_LIBRARY_PATH=%s/perf/lib %s/perf/bin/perf",
+				  RUNTIMES, RUNTIMES);
+	uint64_t truth;
+
+	NEED_RUNTIMES();
+	truth = strtoull(
+		output_of(format(
+			"%s record -qNB --no-bpf-event -e lockstat:lock_wait --call-graph dwarf -- %s",
+			perf, sibling_program("contend"))),
+		NULL, 10);
+	CHECK_NEAR(
+		"time lost in take_hot",
+		strtoull(output_of(format(
+				 "%s script --no-inline -F trace,ip,sym | awk -F '[= ]+' '$1 == \"wait_ns\" { ns = $2 } / take_hot$/ { sum += ns } END { printf \"%%.0f\", sum }'",
+				 perf)),
+			 NULL, 10),
+		truth, 5);
 }
 
 SANDBOX_MAIN

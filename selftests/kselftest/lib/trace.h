@@ -3,7 +3,10 @@
 #ifndef KSELFTEST_TRACE_H
 #define KSELFTEST_TRACE_H
 
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "reader.h"
@@ -34,6 +37,34 @@ static inline uint64_t record(const char *options, const char *command)
 	return strtoull(output_of(format("lockstat-trace record %s -- %s",
 					 options, command)),
 			NULL, 10);
+}
+
+/* Starts "lockstat-trace @arguments", and waits until said says @ready. */
+static inline pid_t trace_start(const char *arguments, const char *ready)
+{
+	pid_t pid;
+
+	output_of(": >said");
+	pid = fork();
+	if (!pid) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		execlp("sh", "sh", "-c",
+		       format("exec lockstat-trace %s 2>said", arguments),
+		       NULL);
+		die("sh: %m");
+	}
+	if (pid < 0 || !EVENTUALLY(strstr(file_read("said"), ready)))
+		die("lockstat-trace did not start: %s", file_read("said"));
+	return pid;
+}
+
+static inline void trace_stop(pid_t pid)
+{
+	int status;
+
+	MUST(!kill(pid, SIGTERM) && waitpid(pid, &status, 0) == pid);
+	if (status)
+		die("lockstat-trace failed: %s", file_read("said"));
 }
 
 /* Runs "lockstat-trace @arguments --json" through jq, for compact output. */

@@ -3,7 +3,7 @@
  * A hot lock, a cool lock and an idle pool, for lockstat-trace to tell apart.
  * Prints the nanoseconds that threads spent getting the hot one.
  *
- *	contend mutex|pi|heap|shared|signal|forever [HOLD_US]
+ *	contend mutex|pi|heap|shared|signal|brief|forever [HOLD_US]
  */
 #include <inttypes.h>
 #include <pthread.h>
@@ -73,7 +73,7 @@ static void *hot_thread(void *unused)
 
 static void *cool_thread(void *unused)
 {
-	for (int i = 0; i < ROUNDS; i++) {
+	for (int i = 0; i < ROUNDS && i < rounds; i++) {
 		pthread_mutex_lock(&cool_lock);
 		usleep(300);
 		pthread_mutex_unlock(&cool_lock);
@@ -135,6 +135,8 @@ int main(int argc, char **argv)
 		     memory, 0);
 	if (argc > 2)
 		hold_us = strtoul(argv[2], NULL, 10);
+	if (!strcmp(mode, "brief"))
+		rounds = 1;
 	if (!strcmp(mode, "forever"))
 		rounds = INT32_MAX;
 	in_handler = !strcmp(mode, "signal");
