@@ -48,6 +48,14 @@ function compare(name,    ours, theirs, share, doubt, verdict) {
 	       unit == "instructions" ? " (target 1/4: " verdict ")" : ""
 }
 
+function compare_serve(name,    percent, doubt, verdict) {
+	percent = 100 * (mean("serve", name) - mean("lockstat", name)) / mean("bare", name)
+	doubt = 100 * sqrt(variance("serve", name) + variance("lockstat", name)) / mean("bare", name)
+	verdict = percent + doubt <= 1 ? "met" : percent - doubt > 1 ? "MISSED" : "undecided"
+	printf "  serve adds %.2f%% +- %.2f beyond the module%s\n", percent, doubt,
+	       unit == "instructions" && name == "memcached" ? " (target 1%: " verdict ")" : ""
+}
+
 {
 	cost = ($6 - $4) / $3
 	rounds[$1, $2]++
@@ -65,5 +73,7 @@ END {
 			print_row(tool_names[t], names[p])
 		if (("lockstat", names[p]) in rounds && ("runqlat", names[p]) in rounds)
 			compare(names[p])
+		if (("lockstat", names[p]) in rounds && ("serve", names[p]) in rounds)
+			compare_serve(names[p])
 	}
 }

@@ -80,10 +80,11 @@ TEST_F(runtimes, pprof_names_the_waiting_function)
 	output_of("lockstat-trace flame --format pprof >waits.pb.gz");
 	CHECK_NEAR(
 		"time lost",
-		strtoull(output_of(format(
-				 "%s/pprof -top -unit=ns -tagfocus=wait=lock waits.pb.gz | awk 'top { print $1 + 0, $NF; exit } { top = $1 == \"flat\" }' OFMT=%%.0f",
-				 RUNTIMES)),
-			 &name, 10),
+		strtoull(
+			output_of(format(
+				"%s/pprof -top -unit=ns -tagfocus=wait=lock waits.pb.gz | awk 'top { print $1 + 0, $NF; exit } { top = $1 == \"flat\" }' OFMT=%%.0f",
+				RUNTIMES)),
+			&name, 10),
 		truth, 5);
 	EXPECT_STREQ(" take_hot", name);
 }
@@ -91,8 +92,9 @@ TEST_F(runtimes, pprof_names_the_waiting_function)
 /* No program of ours is running. */
 TEST_F(runtimes, perf_takes_the_waiters_stack)
 {
-	const char *perf = format("LD_LIBRARY_PATH=%s/perf/lib %s/perf/bin/perf",
-				  RUNTIMES, RUNTIMES);
+	const char *perf =
+		format("LD_LIBRARY_PATH=%s/perf/lib %s/perf/bin/perf", RUNTIMES,
+		       RUNTIMES);
 	uint64_t truth;
 
 	NEED_RUNTIMES();
@@ -103,10 +105,11 @@ TEST_F(runtimes, perf_takes_the_waiters_stack)
 		NULL, 10);
 	CHECK_NEAR(
 		"time lost in take_hot",
-		strtoull(output_of(format(
-				 "%s script --no-inline -F trace,ip,sym | awk -F '[= ]+' '$1 == \"wait_ns\" { ns = $2 } / take_hot$/ { sum += ns } END { printf \"%%.0f\", sum }'",
-				 perf)),
-			 NULL, 10),
+		strtoull(
+			output_of(format(
+				"%s script --no-inline -F trace,ip,sym | awk -F '[= ]+' '$1 == \"wait_ns\" { ns = $2 } / take_hot$/ { sum += ns } END { printf \"%%.0f\", sum }'",
+				perf)),
+			NULL, 10),
 		truth, 5);
 }
 

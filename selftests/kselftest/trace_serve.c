@@ -31,7 +31,8 @@ TEST_F(serve, waits_for_the_module_and_holds_it)
 	MUST(EVENTUALLY(strstr(file_read("said"), "keeping")));
 
 	EXPECT_NE(0, status_of("rmmod lockstat"));
-	output_of("lockstat doctor | tr -s ' \\n' ' ' | grep \"serve.* holds the module\"");
+	output_of(
+		"lockstat doctor | tr -s ' \\n' ' ' | grep \"serve.* holds the module\"");
 	trace_stop(serve);
 	module_unload();
 	module_restore();
@@ -60,14 +61,16 @@ TEST_F(serve, last_night_in_one_pod)
 				".locks[0].wait.total_ns"),
 		   truth, 5);
 	CHECK_NEAR("the first minute's",
-		   trace_number(format(PROFILE "--since 1h --until %" PRIu64 "ms",
+		   trace_number(format(PROFILE "--since 1h --until %" PRIu64
+					       "ms",
 				       (now_ns() - between) / MSEC),
 				".locks[0].wait.total_ns"),
 		   truth, 5);
 	EXPECT_TEXT(
 		cgroup_path("other"),
 		trace_query(
-			format("slowest --dir profile --top 0 --since %" PRIu64 "ms",
+			format("slowest --dir profile --top 0 --since %" PRIu64
+			       "ms",
 			       (now_ns() - between) / MSEC),
 			"[.waits[] | select(.lock == \"hot_lock\").cgroup] | unique[]"));
 }
@@ -82,11 +85,12 @@ TEST_F(serve, outlives_a_small_disk)
 	output_of("mkdir profile");
 	MUST(!mount("none", "profile", "tmpfs", 0, "size=512k"));
 	serve = trace_start("serve --dir profile --stack-rate 1000", "keeping");
-	output_of(format("%s forever 500 & until [ \"$(ls profile/*0000009* 2>&-)\" ] || ! [ -e /proc/%d/exe ]; do sleep 1; done; kill $!",
-			 sibling_program("contend"), serve));
+	output_of(format(
+		"%s forever 500 & until [ \"$(ls profile/*0000009* 2>&-)\" ] || ! [ -e /proc/%d/exe ]; do sleep 1; done; kill $!",
+		sibling_program("contend"), serve));
 	trace_stop(serve);
-	CHECK_AT_LEAST("waits kept", trace_number(PROFILE "--since 1h", HOT_WAITS),
-		       1000);
+	CHECK_AT_LEAST("waits kept",
+		       trace_number(PROFILE "--since 1h", HOT_WAITS), 1000);
 	MUST(!umount("profile"));
 }
 

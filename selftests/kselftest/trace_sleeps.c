@@ -175,12 +175,13 @@ TEST_F(sleeps, deadlock)
 	struct usage before;
 
 	worker_start(app);
-	MUST(EVENTUALLY(!status_of(format(
-		"[ $(grep -l futex /proc/%d/task/*/wchan | wc -l) = 3 ]", app))));
+	MUST(EVENTUALLY(!status_of(
+		format("[ $(grep -l futex /proc/%d/task/*/wchan | wc -l) = 3 ]",
+		       app))));
 	sleep_ns(SEC);
 	before = worker_usage(app);
-	output_of(format("lockstat-trace record --pid %d --duration 100ms",
-			 app));
+	output_of(
+		format("lockstat-trace record --pid %d --duration 100ms", app));
 	CHECK_EXACT("times that it ran",
 		    worker_usage_since(app, before).timeslices, 0);
 

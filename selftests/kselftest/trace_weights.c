@@ -36,9 +36,9 @@ TEST_F(weights, three_locks_beside_idle_threads)
 	const pid_t serve = trace_start(
 		format("serve --dir profile --stack-rate %d", STACK_RATE),
 		"keeping");
-	const char *account = output_of(format(
-		"lockstat-trace record -- chrt -f 1 %s %d",
-		sibling_program("three_locks"), SECONDS));
+	const char *account =
+		output_of(format("lockstat-trace record -- chrt -f 1 %s %d",
+				 sibling_program("three_locks"), SECONDS));
 	uint64_t lost[NR_LOCKS], waits[NR_LOCKS];
 
 	trace_stop(serve);

@@ -51,7 +51,8 @@ bool stream_next(int fd, struct lockstat_event *event)
 		size = got;
 		next = 0;
 	}
-	MUST(events->size == sizeof(*event) || events->size == PLAIN_EVENT_BYTES);
+	MUST(events->size == sizeof(*event) ||
+	     events->size == PLAIN_EVENT_BYTES);
 	memset(event, 0, sizeof(*event));
 	memcpy(event, (char *)events + next, events->size);
 	next += event->size;

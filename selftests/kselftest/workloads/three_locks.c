@@ -99,8 +99,8 @@ static void *holder(void *argument)
 			    rand_r(&pair->seed) % pair->hold_ns);
 		pthread_mutex_unlock(pair->lock);
 		sem_wait(&pair->passed);
-		next = start_ns +
-		       pair->lost_ns * 100 * 1000 / LOST_PERMILLE / pair->percent;
+		next = start_ns + pair->lost_ns * 100 * 1000 / LOST_PERMILLE /
+					  pair->percent;
 	}
 	return NULL;
 }

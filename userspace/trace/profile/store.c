@@ -105,8 +105,8 @@ static int make_room(struct store *store, const struct segments *segments)
 
 	for (size_t i = 0; i < segments->nr; i++)
 		used += space_of(&segments->files[i]);
-	store->room_bytes = min_u64(
-		store->max_bytes, max_u64(used + free, STORE_MIN_BYTES / 2));
+	store->room_bytes = min_u64(store->max_bytes,
+				    max_u64(used + free, STORE_MIN_BYTES / 2));
 	excess = max_u64(sub_saturating(used + store_segment_bytes(store),
 					store->max_bytes),
 			 lacking_on_disk(store, segments, free));
