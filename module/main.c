@@ -34,6 +34,8 @@ static const struct stage {
 	int (*init)(void);
 	void (*exit)(void);
 } stages[] = {
+	/* The kernel offers these to perf before it calls us. */
+	{ "the trace events", lockstat_trace_init, lockstat_trace_exit },
 	{ "the clock", lockstat_now_init, lockstat_now_exit },
 	{ "the workqueue", lockstat_chores_init, lockstat_chores_exit },
 	{ "the cgroup table", lockstat_rows_init, lockstat_rows_exit },
@@ -45,7 +47,6 @@ static const struct stage {
 	{ "cgroup tracking", lockstat_cgroups_init, lockstat_cgroups_exit },
 	{ "the quota clocks", lockstat_clocks_init, lockstat_clocks_exit },
 	{ "the quota probe", lockstat_throttle_init, lockstat_throttle_exit },
-	{ "the trace events", lockstat_trace_init, lockstat_trace_exit },
 	{ "the scheduler probes", lockstat_waits_init, lockstat_waits_exit },
 	{ "the kernel lock probes", lockstat_kernel_locks_init,
 	  lockstat_kernel_locks_exit },

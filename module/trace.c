@@ -11,6 +11,8 @@
  */
 #include "trace.h"
 
+#include <linux/capability.h>
+#include <linux/perf_event.h>
 #include <linux/sched/task_stack.h>
 
 #include "audience.h"
@@ -166,15 +168,46 @@ void lockstat_trace_waker(const struct task_struct *p, u64 woken_at, u8 streams)
 	trace_stack_cue(&(struct lockstat_cue){ woken_at, p->pid, streams, LOCKSTAT_CUE_WAKER });
 }
 
+#if defined(CONFIG_EVENT_TRACING) && defined(CONFIG_PERF_EVENTS)
 int lockstat_trace_describe_cue(struct lockstat_stream_stacks *stacks)
 {
-#if defined(CONFIG_EVENT_TRACING) && defined(CONFIG_PERF_EVENTS)
 	stacks->tracepoint = event_stack_cue.event.type;
 	stacks->offset = offsetof(struct trace_event_raw_stack_cue, at_ns);
-#endif
 	/* It has no number if the kernel's tracing never started. */
 	return stacks->tracepoint ? 0 : -EOPNOTSUPP;
 }
+
+/*
+ * perf may let any user count an event in a thread of their own. That would turn
+ * it on for the whole host, and pin the module. An event that is inherited is made
+ * by whoever forks, and was allowed with its parent.
+ */
+static int check_perf_user(struct trace_event_call *call, struct perf_event *event)
+{
+	return event->parent || perfmon_capable() ? 0 : -EPERM;
+}
+
+/* TRACE_EVENT_PERF_PERM() is an initcall, and a module has only one. */
+static void restrict_perf(void)
+{
+	event_preempt_wait.perf_perm = check_perf_user;
+	event_lock_wait.perf_perm = check_perf_user;
+	event_park_wait.perf_perm = check_perf_user;
+	event_io_wait.perf_perm = check_perf_user;
+	event_sleep_wait.perf_perm = check_perf_user;
+	event_kernel_lock_wait.perf_perm = check_perf_user;
+	event_stack_cue.perf_perm = check_perf_user;
+}
+#else
+int lockstat_trace_describe_cue(struct lockstat_stream_stacks *stacks)
+{
+	return -EOPNOTSUPP;
+}
+
+static void restrict_perf(void)
+{
+}
+#endif
 
 u64 lockstat_trace_nr_missed(void)
 {
@@ -190,6 +223,7 @@ int lockstat_trace_init(void)
 {
 	unsigned int cpu;
 
+	restrict_perf();
 	for_each_possible_cpu(cpu)
 		lockstat_init_hard_irq_work(&per_cpu(arrivals, cpu).work, arrive);
 	return 0;
