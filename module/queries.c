@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ioctls on an open stream. uapi/lockstat_stream.h is the contract. */
+/*
+ * The ioctls on an open stream. uapi/lockstat_stream.h is the contract.
+ *
+ * A stream may have been handed to a reader with no privilege. So the queries
+ * that tell more than its events do check their caller again.
+ */
 #include "queries.h"
 
+#include <linux/capability.h>
+#include <linux/security.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -16,6 +23,12 @@ union query_args {
 	struct lockstat_stream_symbol symbol;
 	struct lockstat_stream_waiter waiter;
 };
+
+/* Whether the caller may see everybody's addresses, the kernel's too. */
+bool lockstat_caller_is_trusted(void)
+{
+	return capable(CAP_SYS_ADMIN) && !security_locked_down(LOCKDOWN_PERF);
+}
 
 /* Reads a struct that starts with its size. Returns that size. */
 int lockstat_copy_args(void *args, size_t size, size_t first_size,
@@ -60,6 +73,8 @@ static int query_symbol(const struct lockstat_listener *listener, union query_ar
 {
 	struct lockstat_stream_symbol *symbol = &args->symbol;
 
+	if (!lockstat_caller_is_trusted())
+		return -EPERM;
 	if (symbol->reserved)
 		return -EINVAL;
 	snprintf(symbol->text, sizeof(symbol->text), "%pB", (void *)(unsigned long)symbol->address);
@@ -87,6 +102,8 @@ static int query_waiter(const struct lockstat_listener *listener, union query_ar
 
 	BUILD_BUG_ON(sizeof(waiter->regs) < LOCKSTAT_USER_REGS_BYTES);
 
+	if (!lockstat_caller_is_trusted())
+		return -EPERM;
 	if (waiter->first_tid > PID_MAX_LIMIT ||
 	    !lockstat_tasks_visit(waiter->first_tid, try_waiter, &search))
 		return -ESRCH;

@@ -4,6 +4,7 @@
 
 #include "audience.h"
 
+bool lockstat_caller_is_trusted(void);
 int lockstat_copy_args(void *args, size_t size, size_t first_size,
 		       const void __user *uargs);
 long lockstat_query(const struct lockstat_listener *listener, unsigned int cmd,

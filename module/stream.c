@@ -12,7 +12,6 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/poll.h>
-#include <linux/security.h>
 #include <linux/slab.h>
 
 #include "audience.h"
@@ -263,8 +262,7 @@ long lockstat_stream_open(const struct lockstat_stream_open __user *uargs)
 	struct lockstat_stream *stream;
 	int ret;
 
-	/* Events hold everybody's addresses, the kernel's too. */
-	if (!capable(CAP_SYS_ADMIN) || security_locked_down(LOCKDOWN_PERF))
+	if (!lockstat_caller_is_trusted())
 		return -EPERM;
 
 	ret = lockstat_copy_args(&args, sizeof(args), OPEN_SIZE_V1, uargs);

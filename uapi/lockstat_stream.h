@@ -13,7 +13,8 @@
  *    a flag is unknown, or the flags contradict each other.
  *  - E2BIG: it is larger than a page, or sets fields unknown to the module.
  *  - EPERM: the caller lacks CAP_SYS_ADMIN in the initial user namespace, or
- *    lockdown keeps the kernel's addresses confidential.
+ *    lockdown keeps the kernel's addresses confidential. On an open stream,
+ *    only LOCKSTAT_STREAM_SYMBOL and LOCKSTAT_STREAM_WAITER ask for that.
  *  - EBADF: @cgroup_fd is not a directory of the cgroup v2 hierarchy.
  *  - ESRCH: @pid is not a process, or no further thread is waiting.
  *  - EOPNOTSUPP: the kernel has no trace events for perf to sample.
