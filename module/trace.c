@@ -126,7 +126,8 @@ static void arrive(struct irq_work *work)
 		fire(&arrival->event, arrival->streams);
 	else
 		note_missed(arrival);
-	arrival->task = NULL;
+	/* Pairs with lockstat_trace_sync(): perf has its samples. */
+	smp_store_release(&arrival->task, NULL);
 }
 
 /* @p is being switched in. Call this before any stream is told of @event. */
@@ -142,7 +143,7 @@ void lockstat_trace_wait(struct task_struct *p, const struct lockstat_event *eve
 
 	if (arrival->task)
 		note_missed(arrival);
-	arrival->task = p;
+	WRITE_ONCE(arrival->task, p);
 	arrival->ip = instruction_pointer(task_pt_regs(p));
 	arrival->sp = user_stack_pointer(task_pt_regs(p));
 	arrival->streams = streams;
@@ -150,10 +151,18 @@ void lockstat_trace_wait(struct task_struct *p, const struct lockstat_event *eve
 	irq_work_queue(&arrival->work);
 }
 
-/* Waits for the events of every wait that a stream has heard of from @cpu. */
+/*
+ * Waits for the events of every wait that a stream has heard of from @cpu.
+ * Several readers may be here. Where irq_work has no interrupt of its own,
+ * irq_work_sync() sleeps, and would wake only one of them.
+ */
 void lockstat_trace_sync(unsigned int cpu)
 {
-	irq_work_sync(&per_cpu(arrivals, cpu).work);
+	/* Pairs with the release in arrive(). */
+	while (smp_load_acquire(&per_cpu(arrivals, cpu).task)) {
+		cond_resched();
+		cpu_relax();
+	}
 }
 
 /* The current task has just got its kernel lock. */
@@ -235,5 +244,5 @@ void lockstat_trace_exit(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		lockstat_trace_sync(cpu);
+		irq_work_sync(&per_cpu(arrivals, cpu).work);
 }

@@ -111,7 +111,8 @@ struct lockstat_stream_stats {
  *
  * The module copies no user memory. For each chosen wait it fires that event in
  * the thread whose stack is wanted, and perf makes the copy. By the time that
- * read() returns a wait, its cues have been fired.
+ * read() returns a wait, its cues have been fired. A waiter's is left out if the
+ * thread had moved on by then, which debugfs's lockstat/health counts.
  *
  * A wait's time asleep and its time runnable each have a chance to get it
  * chosen: certainty if that part passes a threshold, and less in proportion if
