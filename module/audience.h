@@ -76,7 +76,7 @@ static __always_inline bool lockstat_anyone_listens(void)
 	return static_branch_unlikely(&lockstat_listening);
 }
 
-/* These sleep. @to_all is for a listener that wants more than the chosen few. */
+/* These sleep. @to_all is for a listener that wants every wait's culprit. */
 void lockstat_listening_begin(bool to_all);
 void lockstat_listening_end(bool to_all);
 bool lockstat_anyone_listens_to_all(void);

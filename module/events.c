@@ -92,19 +92,24 @@ static void describe_task(struct lockstat_event *event, struct task_struct *p,
 	}
 }
 
+static enum lockstat_event_type sleep_type(u8 futex, const struct task_struct *p)
+{
+	if (futex)
+		return futex == LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_EVENT_LOCK : LOCKSTAT_EVENT_PARK;
+	return p->in_iowait ? LOCKSTAT_EVENT_IO : LOCKSTAT_EVENT_SLEEP;
+}
+
 /* @regs are @p's, or a copy of them. */
 static void describe_call(struct lockstat_event *event, u8 futex, struct task_struct *p,
 			  struct pt_regs *regs)
 {
 	struct lockstat_word word;
 
-	if (!futex) {
-		event->type = p->in_iowait ? LOCKSTAT_EVENT_IO : LOCKSTAT_EVENT_SLEEP;
+	event->type = sleep_type(futex, p);
+	if (!futex)
 		return;
-	}
 
 	word = lockstat_futex_word(p, regs);
-	event->type = futex == LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_EVENT_LOCK : LOCKSTAT_EVENT_PARK;
 	event->address = word.address;
 	if (word.shared)
 		event->flags |= LOCKSTAT_EVENT_SHARED;
@@ -134,13 +139,15 @@ static void describe_sleep(struct lockstat_event *event,
 
 static void describe_runnable(struct lockstat_event *event,
 			      const struct lockstat_thread *t,
-			      const struct task_struct *p)
+			      const struct task_struct *p, bool with_culprit)
 {
 	const u64 runnable = event->end_ns - event->runnable_ns;
-	const struct lockstat_part main = lockstat_legs_describe(t, p, event->runnable_ns,
-								 event->end_ns, &event->throttled_ns);
-	const u64 culprit = lockstat_handle_culprit(main.culprit);
+	struct lockstat_part main = { 0, LOCKSTAT_HANDLE(UNKNOWN) };
+	u64 culprit;
 
+	event->throttled_ns = lockstat_legs_describe(t, p, event->runnable_ns, event->end_ns,
+						     with_culprit ? &main : NULL);
+	culprit = lockstat_handle_culprit(main.culprit);
 	if (culprit == LOCKSTAT_CULPRIT_UNKNOWN || culprit == LOCKSTAT_CULPRIT_OTHERS)
 		return;
 
@@ -165,11 +172,18 @@ static noinline void tell_wait(const struct lockstat_audience *audience,
 	};
 
 	describe_task(&event, p, slot);
-	describe_runnable(&event, t, p);
+	/* The trace events name no culprit. */
+	describe_runnable(&event, t, p, audience->members);
 	if (t->state == LOCKSTAT_SLEEPING)
 		describe_sleep(&event, t, p);
 	lockstat_trace_wait(p, &event, audience->chosen_by);
 	lockstat_audience_tell(audience, &event);
+}
+
+static noinline bool wait_is_traced(const struct lockstat_thread *t, const struct task_struct *p)
+{
+	return lockstat_trace_wants(t->state == LOCKSTAT_SLEEPING ? sleep_type(t->futex, p) :
+								    LOCKSTAT_EVENT_PREEMPT);
 }
 
 /* @p is being switched in, and its wait is about to be booked. */
@@ -190,7 +204,7 @@ void lockstat_report_wait(const struct lockstat_thread *t,
 
 	if (lockstat_audience_find(&audience, p, now - (t->out_at ?: runnable_at), &runnable,
 				   waker_is_known(t) ? &t->waker.draws : NULL) ||
-	    lockstat_trace_is_on())
+	    (lockstat_trace_is_on() && wait_is_traced(t, p)))
 		tell_wait(&audience, t, p, slot, now);
 }
 
@@ -242,7 +256,7 @@ void lockstat_report_contention(const struct lockstat_contention *wait,
 	struct lockstat_audience audience = {};
 
 	if (lockstat_audience_find(&audience, current, whole.ns, &whole, NULL) ||
-	    lockstat_trace_is_on())
+	    lockstat_trace_wants(LOCKSTAT_EVENT_KERNEL_SLEEP))
 		tell_contention(&audience, wait, slot, spun, now);
 }
 

@@ -52,17 +52,20 @@ close_leg(const struct lockstat_thread *t, const struct task_struct *p, u64 star
 	return leg;
 }
 
-/* The main culprit of the wait that @p is ending here, and its throttled time. */
-struct lockstat_part lockstat_legs_describe(const struct lockstat_thread *t,
-					    const struct task_struct *p,
-					    u64 start, u64 now, u64 *held)
+/*
+ * Returns the throttled time of the wait that @p is ending here. Finds its main
+ * culprit too, which costs far more, unless @main is NULL.
+ */
+u64 lockstat_legs_describe(const struct lockstat_thread *t, const struct task_struct *p,
+			   u64 start, u64 now, struct lockstat_part *main)
 {
 	const struct lockstat_legs *legs = legs_of(t, start);
 	struct lockstat_throttled *throttled = this_cpu_ptr(&leg_throttled);
 	const struct lockstat_span leg = close_leg(t, p, start, now, throttled);
 
-	*held = min(legs->throttled + throttled->ns, now - start);
-	return lockstat_blame_main(&legs->carry, leg, throttled);
+	if (main)
+		*main = lockstat_blame_main(&legs->carry, leg, throttled);
+	return min(legs->throttled + throttled->ns, now - start);
 }
 
 void lockstat_legs_migrate(struct lockstat_thread *t,

@@ -24,9 +24,8 @@ void lockstat_legs_begin(struct lockstat_thread *t, const struct task_struct *p,
 void lockstat_legs_migrate(struct lockstat_thread *t,
 			   const struct task_struct *p, unsigned int dest_cpu,
 			   u64 start, u64 now);
-struct lockstat_part lockstat_legs_describe(const struct lockstat_thread *t,
-					    const struct task_struct *p,
-					    u64 start, u64 now, u64 *held);
+u64 lockstat_legs_describe(const struct lockstat_thread *t, const struct task_struct *p,
+			   u64 start, u64 now, struct lockstat_part *main);
 u64 lockstat_legs_end(struct lockstat_thread *t, const struct task_struct *p,
 		      u32 victim, u64 start, u64 now);
 

@@ -44,13 +44,13 @@ static atomic_t nr_events_on __read_mostly;
 static int trace_event_on(void)
 {
 	atomic_inc(&nr_events_on);
-	lockstat_listening_begin(true);
+	lockstat_listening_begin(false);
 	return 0;
 }
 
 static void trace_event_off(void)
 {
-	lockstat_listening_end(true);
+	lockstat_listening_end(false);
 	atomic_dec(&nr_events_on);
 }
 
@@ -65,7 +65,7 @@ bool lockstat_trace_is_on(void)
 	return atomic_read(&nr_events_on);
 }
 
-static bool is_traced(enum lockstat_event_type type)
+bool lockstat_trace_wants(enum lockstat_event_type type)
 {
 	switch (type) {
 	case LOCKSTAT_EVENT_PREEMPT:
@@ -76,8 +76,10 @@ static bool is_traced(enum lockstat_event_type type)
 		return trace_park_wait_enabled();
 	case LOCKSTAT_EVENT_IO:
 		return trace_io_wait_enabled();
-	default:
+	case LOCKSTAT_EVENT_SLEEP:
 		return trace_sleep_wait_enabled();
+	default:
+		return trace_kernel_lock_wait_enabled();
 	}
 }
 
@@ -135,7 +137,7 @@ void lockstat_trace_wait(struct task_struct *p, const struct lockstat_event *eve
 {
 	struct arrival *arrival = this_cpu_ptr(&arrivals);
 
-	if (!streams && !is_traced(event->type))
+	if (!streams && !lockstat_trace_wants(event->type))
 		return;
 	/* As for a chore: a dying CPU may have run its last irq_work. */
 	if (!cpu_online(smp_processor_id()))

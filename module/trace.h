@@ -12,8 +12,9 @@ int lockstat_trace_describe_cue(struct lockstat_stream_stacks *stacks);
 void lockstat_trace_sync(unsigned int cpu);
 u64 lockstat_trace_nr_missed(void);
 
-/* Whether any lockstat:* event is on. */
+/* Whether any lockstat:* event is on, and whether the one for @type is. */
 bool lockstat_trace_is_on(void);
+bool lockstat_trace_wants(enum lockstat_event_type type);
 
 /* These need interrupts off. @streams has a bit for each that wants a stack. */
 void lockstat_trace_waker(const struct task_struct *p, u64 woken_at, u8 streams);

@@ -247,7 +247,8 @@ enum lockstat_event_flags {
  * @culprit_row: The row of the cgroup that held the CPU for most of the wakeup
  *	or preempt time, or 0 if idle or unknown
  * @culprit_ns: For how long it did; an estimate, if the wait had over 500 changes
- *	of cgroup
+ *	of cgroup. With LOCKSTAT_STREAM_CHOSEN_ONLY, it may leave out time on CPUs
+ *	that the thread was moved from.
  * @pid: The process, in the initial pid namespace
  * @tid: The thread, likewise
  * @ns_pid: The process, in its own pid namespace
