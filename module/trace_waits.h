@@ -22,6 +22,7 @@ DECLARE_EVENT_CLASS(lockstat_wait,
 		__field(u64, address)
 		__field(u64, cgroup_id)
 		__field(u32, waker_tid)
+		__field(bool, no_start)
 	),
 
 	TP_fast_assign(
@@ -32,12 +33,13 @@ DECLARE_EVENT_CLASS(lockstat_wait,
 		__entry->address = event->address;
 		__entry->cgroup_id = event->cgroup_id;
 		__entry->waker_tid = event->waker_tid;
+		__entry->no_start = event->flags & LOCKSTAT_EVENT_NO_START;
 	),
 
-	TP_printk("wait_ns=%llu asleep_ns=%llu queued_ns=%llu throttled_ns=%llu address=0x%llx cgroup_id=%llu waker_tid=%u",
+	TP_printk("wait_ns=%llu asleep_ns=%llu queued_ns=%llu throttled_ns=%llu address=0x%llx cgroup_id=%llu waker_tid=%u no_start=%d",
 		  __entry->wait_ns, __entry->asleep_ns, __entry->queued_ns,
 		  __entry->throttled_ns, __entry->address, __entry->cgroup_id,
-		  __entry->waker_tid)
+		  __entry->waker_tid, __entry->no_start)
 );
 
 #define LOCKSTAT_WAIT_EVENT(name)							\
