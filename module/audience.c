@@ -131,6 +131,7 @@ __always_inline bool lockstat_audience_find(struct lockstat_audience *audience,
 
 	for (i = 0; i < READ_ONCE(nr_places); i++) {
 		struct lockstat_listener *listener = rcu_dereference_sched(listeners[i]);
+		struct lockstat_ticket ticket = *last;
 		bool won_first = false, won;
 		u32 first = 0, second = 0;
 
@@ -141,12 +142,15 @@ __always_inline bool lockstat_audience_find(struct lockstat_audience *audience,
 				continue;
 			first = draws->chances[i];
 			won_first = draws->won & BIT(i);
+			/* Its second chance must not depend on how the first draw fell. */
+			if (unlikely(won_first))
+				ticket.ns -= min_t(u64, draws->cue_ns, ticket.ns);
 		} else if (!falls_in_sample(listener)) {
 			continue;
 		}
 
 		won = listener->stack_rate && first != LOCKSTAT_CERTAIN &&
-		      draw_for(listener, last, &second);
+		      draw_for(listener, &ticket, &second);
 		if (won || won_first)
 			audience->chosen_by |= BIT(i);
 		else if (listener->chosen_only)

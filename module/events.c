@@ -9,6 +9,7 @@
 #include <linux/stacktrace.h>
 
 #include "census.h"
+#include "now.h"
 #include "trace.h"
 
 /* The most frames of ours that can lie above the lock's slow path. */
@@ -55,8 +56,11 @@ void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p, u64 w
 	draws->kept = 0;
 	draws->won = 0;
 	lockstat_audience_draw(draws, p, &asleep);
-	if (unlikely(draws->won) && by_task)
+	if (likely(!draws->won))
+		return;
+	if (by_task)
 		lockstat_trace_waker(p, woken_at, draws->won);
+	draws->cue_ns = by_task ? min_t(u64, lockstat_now() - woken_at, U32_MAX) : 0;
 }
 
 static __always_inline bool waker_is_known(const struct lockstat_thread *t)
@@ -134,6 +138,8 @@ static void describe_sleep(struct lockstat_event *event,
 	if (waker_is_known(t)) {
 		event->waker_pid = t->waker.pid;
 		event->waker_tid = t->waker.tid;
+		if (t->waker.draws.won)
+			event->cue_ns = t->waker.draws.cue_ns;
 	}
 }
 

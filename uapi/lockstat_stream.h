@@ -264,8 +264,11 @@ enum lockstat_event_flags {
  *	cue, since the copy would keep its lock held.
  * @waker_chance: The same for the waker's stack, which is taken only if the time
  *	asleep got the wait chosen
+ * @cue_ns: How much of the time from @runnable_ns went to taking the waker's
+ *	stack. The waits that were passed over had no such delay, so leave it out
+ *	of a length before weighting that.
  *
- * The last two are absent in a stream that has no @stack_rate.
+ * The last three are absent in a stream that has no @stack_rate.
  */
 struct lockstat_event {
 	__u32 size;
@@ -294,6 +297,7 @@ struct lockstat_event {
 	__aligned_u64 frames[LOCKSTAT_EVENT_FRAMES];
 	__u32 chance;
 	__u32 waker_chance;
+	__aligned_u64 cue_ns;
 };
 
 #define LOCKSTAT_WAITER_REGS 34

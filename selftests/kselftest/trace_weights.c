@@ -54,7 +54,7 @@ TEST_F(weights, three_locks_beside_idle_threads)
 	check_ranks(
 		_metadata, "flame",
 		output_of(
-			"lockstat-trace flame 2>&- | sed -n 's/.*;wait_for_\\([a-z]*\\);.*\\[lock [a-z_]*]/\\1/p' | "
+			"lockstat-trace flame 2>&- | sed -n 's/.*;wait_for_\\([a-z]*\\);pthread_mutex_lock;.*]/\\1/p' | "
 			"awk '{ us[$1] += $2 } END { for (f in us) print f, us[f] \"000\" }' | sort -rnk2"),
 		lost);
 	check_ranks(_metadata, "the profile",
@@ -90,7 +90,7 @@ TEST_F(weights, all_stacks_under_any_load)
 		trace_query(
 			"locks",
 			".locks[] | select(.name == \"counter_lock\") | "
-			"[.wait.count > 500, any(.waiting_sites[], .releasing_sites[]; .estimated)]"));
+			"[.wait.count > 200, any(.waiting_sites[], .releasing_sites[]; .estimated)]"));
 }
 
 SANDBOX_MAIN

@@ -55,6 +55,11 @@ static void add_baseline_pod(const char *name)
 	selection_add(&baseline, SELECT_POD, name);
 }
 
+static void add_baseline_container(const char *id)
+{
+	selection_add(&baseline, SELECT_CONTAINER, id);
+}
+
 /* It is parsed once --ops is known. */
 static void add_gate(const char *text)
 {
@@ -216,10 +221,14 @@ static const struct cli_option own_options[] = {
 	  .parse = options_add_unit },
 	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
 	  .parse = options_add_pod },
+	{ "container", "ID", "likewise, the container whose id starts so",
+	  .parse = options_add_container },
 	{ "baseline-cgroup", "PATH", "what to compare it with, if not itself",
 	  .parse = add_baseline_cgroup },
 	{ "baseline-unit", "NAME", "likewise", .parse = add_baseline_unit },
 	{ "baseline-pod", "NS/NAME", "likewise", .parse = add_baseline_pod },
+	{ "baseline-container", "ID", "likewise",
+	  .parse = add_baseline_container },
 	{ "metric", "LIST", "show these, such as wakeup,lock_wait; or all",
 	  .parse = choose_metrics },
 	{ "hist", NULL, "draw every histogram, not only those that moved",

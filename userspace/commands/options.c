@@ -52,7 +52,7 @@ void options_add_pod(const char *name)
 	selection_add(&options.selection, SELECT_POD, name);
 }
 
-static void add_container(const char *id)
+void options_add_container(const char *id)
 {
 	selection_add(&options.selection, SELECT_CONTAINER, id);
 }
@@ -72,7 +72,7 @@ const struct cli_option selection_options[] = {
 	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
 	  .parse = options_add_pod },
 	{ "container", "ID", "likewise, the container whose id starts so",
-	  .parse = add_container },
+	  .parse = options_add_container },
 	{ NULL },
 };
 

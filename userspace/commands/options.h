@@ -26,7 +26,7 @@ extern const struct cli_option input_options[];
 extern const struct cli_option window_options[];
 /* --since, --until, --history */
 extern const struct cli_option history_options[];
-/* --cgroup, --pid, --unit, --pod */
+/* --cgroup, --pid, --unit, --pod, --container */
 extern const struct cli_option selection_options[];
 /* --depth */
 extern const struct cli_option depth_options[];
@@ -43,6 +43,7 @@ int options_parse_metrics(const char *list, bool chosen[NR_MEASURES]);
 void options_add_cgroup(const char *path);
 void options_add_unit(const char *name);
 void options_add_pod(const char *name);
+void options_add_container(const char *id);
 /* How many rows to show: --top, or else the default for the kind of output. */
 size_t options_top(void);
 

@@ -49,12 +49,6 @@ static char *choose_command(const struct diagnosis *d, enum verdict verdict,
 		return xasprintf("perf record -ag -e cpu-clock -G %s sleep 10",
 				 path);
 	case LOCK_BOUND:
-		/* A trace holds only the waits that end. */
-		if (d->deadlocked)
-			return xasprintf(
-				"xargs -n1 eu-stack -p <" CGROUP_USUAL_MOUNT
-				"%s/cgroup.procs",
-				path);
 		return trace_command(path);
 	case MEMORY_PRESSURE:
 		return xasprintf("cat " CGROUP_USUAL_MOUNT "%s/memory.stat",

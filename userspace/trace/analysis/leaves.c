@@ -51,7 +51,8 @@ static void add_runnable(struct split *split, const struct wait *wait)
 		add_part(split, "runnable", wait->end_ns - wait->runnable_ns);
 		return;
 	}
-	add_part(split, preempted ? "preempt" : "wakeup", wait_queued_ns(wait));
+	add_part(split, preempted ? "preempt" : "wakeup",
+		 less_cue(wait_queued_ns(wait), wait, split->weight));
 	add_part(split, "throttle", wait->throttled_ns);
 }
 

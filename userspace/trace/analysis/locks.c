@@ -75,7 +75,8 @@ static void add_to_site(struct builder *builder, struct lock *lock,
 	const double weight = sampled ? stack_weight(wait) : 1;
 	struct wait_sum *sum;
 
-	shares_add(&lock->waiting, site, wait_ns(wait), row_weight, weight);
+	shares_add(&lock->waiting, site, less_cue(wait_ns(wait), wait, weight),
+		   row_weight, weight);
 	if (!weight)
 		return;
 	sum = &function_of(builder, site)->waits;
@@ -91,6 +92,8 @@ static void add_weighted(uint64_t *total, uint64_t ns, double weight)
 static void add_ending(struct builder *builder, struct lock *lock,
 		       const struct wait *wait, double weight)
 {
+	const double waker_weight = chance_weight(wait->waker_chance);
+
 	lock->has_convoy |= wait->type == LOCKSTAT_EVENT_LOCK;
 	add_weighted(&lock->convoy_throttled_ns, wait->convoy_throttled_ns,
 		     weight);
@@ -98,11 +101,13 @@ static void add_ending(struct builder *builder, struct lock *lock,
 		     weight);
 	if (!(wait->flags & LOCKSTAT_EVENT_HANDOFF))
 		return;
-	sum_add_length(&lock->handoffs, wait->end_ns - wait->runnable_ns,
+	sum_add_length(&lock->handoffs,
+		       less_cue(wait->end_ns - wait->runnable_ns, wait, weight),
 		       weight);
 	shares_add(&lock->releasing,
 		   lock_finder_site(builder->finder, wait->waker_stack),
-		   wait_ns(wait), weight, chance_weight(wait->waker_chance));
+		   less_cue(wait_ns(wait), wait, waker_weight), weight,
+		   waker_weight);
 }
 
 static void add_lock_wait(struct builder *builder, const struct wait *wait,

@@ -24,7 +24,8 @@ void sum_add_length(struct wait_sum *sum, uint64_t ns, double weight)
 void sum_add(struct wait_sum *sum, const struct wait *wait, double weight)
 {
 	if (!wait_is_unfinished(wait)) {
-		sum_add_length(sum, wait_ns(wait), weight);
+		sum_add_length(sum, less_cue(wait_ns(wait), wait, weight),
+			       weight);
 		return;
 	}
 	sum->nr_unfinished++;

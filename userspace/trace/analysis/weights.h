@@ -29,6 +29,13 @@ static inline double plain_weight(const struct recording *recording,
 	return is_chosen_only(recording) ? stack_weight(wait) : 1;
 }
 
+/* The waits that it stands for were not delayed by having a stack taken. */
+static inline uint64_t less_cue(uint64_t ns, const struct wait *wait,
+				double weight)
+{
+	return weight > 1 ? ns - wait->cue_ns : ns;
+}
+
 /* Saturates. A weight of 1 loses no digits. */
 static inline uint64_t weigh_ns(uint64_t ns, double weight)
 {

@@ -24,6 +24,7 @@ void ending_add(struct ending *ending, const struct wait *wait)
 	kept->end_ns = ending->end_ns;
 	kept->throttled_ns = kept->culprit_ns = kept->culprit_row = 0;
 	kept->convoy_throttled_ns = kept->convoy_preempted_ns = 0;
+	kept->cue_ns = 0;
 	if (kept->runnable_ns < kept->end_ns)
 		return;
 	kept->runnable_ns = kept->end_ns;

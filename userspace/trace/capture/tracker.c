@@ -250,6 +250,7 @@ static void join_stacks(struct tracker *tracker, struct tracked_thread *tracked,
 
 	if (!event->waker_chance)
 		return;
+	wait->cue_ns = min_u64(event->cue_ns, wait_queued_ns(wait));
 	/* A wakeup can begin before its thread has left the CPU. */
 	if (woken->time_ns == event->runnable_ns ||
 	    (woken->time_ns && event->runnable_ns == event->start_ns))

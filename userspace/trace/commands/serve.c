@@ -37,7 +37,8 @@ static const struct cli_option serve_options[] = {
 	  .string = &folder },
 	{ "max-size", "SIZE", "delete the oldest part beyond this (default 1G)",
 	  .parse = set_max_size },
-	{ "stack-rate", "N", "take about N stacks a second on each CPU",
+	{ "stack-rate", "N",
+	  "take about N stacks a second per CPU (default 2 to 50)",
 	  .parse = set_stack_rate },
 	{ NULL },
 };

@@ -76,7 +76,6 @@ static void print_caveats(struct recording *recording,
 
 	print_gaps(stderr, recording);
 	print_stack_gaps(stderr, recording);
-	print_stack_gaps(stderr, recording);
 	if (recording->head.flags & RECORDING_CHOSEN_ONLY)
 		warning("%s has only the waits that were chosen for a stack, so a gap need not be time on a CPU; 'record' keeps all",
 			recording->name);

@@ -72,6 +72,8 @@ struct wait {
 	const struct symbol *place;
 	/* Read as LOCKSTAT_CERTAIN from a recording with no stack rate. */
 	uint32_t chance, waker_chance;
+	/* The part of its queued time that taking the waker's stack added. */
+	uint32_t cue_ns;
 	/* Of an unfinished wait: the lock's holder, if that is waiting too. */
 	uint32_t holder_tid;
 };
@@ -178,6 +180,7 @@ static inline void wait_fit_parts(struct wait *wait)
 	wait->throttled_ns =
 		min_u64(wait->throttled_ns, wait->end_ns - wait->runnable_ns);
 	wait->culprit_ns = min_u64(wait->culprit_ns, wait_queued_ns(wait));
+	wait->cue_ns = min_u64(wait->cue_ns, wait_queued_ns(wait));
 	wait->convoy_throttled_ns = min_u64(wait->convoy_throttled_ns, asleep);
 	wait->convoy_preempted_ns = min_u64(wait->convoy_preempted_ns,
 					    asleep - wait->convoy_throttled_ns);

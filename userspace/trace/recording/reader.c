@@ -277,6 +277,9 @@ static bool take_wait(struct source *source, const struct recording *recording,
 	wait->chance = take_chance(source, &recording->head);
 	wait->waker_chance = take_chance(source, &recording->head);
 	wait->holder_tid = source->version > 1 ? take(source, INT32_MAX) : 0;
+	wait->cue_ns = source->version > 1 ?
+			       take(source, min_u64(queued_ns, UINT32_MAX)) :
+			       0;
 	source->invalid |= !thread;
 	if (!thread || source->invalid)
 		return false;

@@ -223,6 +223,7 @@ void writer_wait(struct writer *writer, const struct wait *wait)
 	put_chance(writer, wait->chance);
 	put_chance(writer, wait->waker_chance);
 	put(writer, wait->holder_tid);
+	put(writer, wait->cue_ns);
 	emit(writer, RECORD_WAIT);
 }
 
