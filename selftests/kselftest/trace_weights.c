@@ -54,7 +54,7 @@ TEST_F(weights, three_locks_beside_idle_threads)
 	check_ranks(
 		_metadata, "flame",
 		output_of(
-			"lockstat-trace flame 2>&- | sed -n 's/.*;wait_for_\\([a-z]*\\);pthread_mutex_lock;.*]/\\1/p' | "
+			"lockstat-trace flame 2>/dev/null | sed -n 's/.*;wait_for_\\([a-z]*\\);pthread_mutex_lock;.*]/\\1/p' | "
 			"awk '{ us[$1] += $2 } END { for (f in us) print f, us[f] \"000\" }' | sort -rnk2"),
 		lost);
 	check_ranks(_metadata, "the profile",
@@ -64,7 +64,7 @@ TEST_F(weights, three_locks_beside_idle_threads)
 	EXPECT_TEXT(
 		"1",
 		output_of(
-			"lockstat-trace locks --dir profile --since 1h 2>&- | grep -c '^counter_lock  *\\*[0-9]'"));
+			"lockstat-trace locks --dir profile --since 1h 2>/dev/null | grep -c '^counter_lock  *\\*[0-9]'"));
 }
 
 #define STACKS_TAKEN                                                           \
