@@ -8,9 +8,10 @@
  *
  * A CPU is paid in stacks, at the stream's rate, and saves what it does not
  * spend. Once the savings are gone, each stratum runs up a debt, and its
- * threshold rises with that until it spends what it is paid. The strata in debt
- * are paid alike, so no kind of wait can crowd out another. A ticket is charged
- * its chance, win or lose, which keeps each chance independent of earlier draws.
+ * threshold rises with that until it spends what it is paid. Each stratum in debt
+ * has a fixed share of the pay, so no kind of wait can crowd out another. A ticket
+ * is charged its chance, win or lose, which keeps each chance independent of
+ * earlier draws.
  *
  * Tossing a coin for each ticket would leave a call site with n winners off by
  * the root of n. Instead its chances are laid along a line, with one random mark
@@ -41,6 +42,12 @@ void lockstat_chooser_init(struct lockstat_chooser *chooser, u32 rate, u64 now)
 				(struct lockstat_line){ LOCKSTAT_CERTAIN, LOCKSTAT_CERTAIN };
 }
 
+/* Locks are ranked one by one, so they need more stacks than the other kinds. */
+static unsigned int shares_of(unsigned int stratum)
+{
+	return stratum / 2 == LOCKSTAT_KIND_LOCK ? 4 : 1;
+}
+
 /* Returns what is left once all debts are paid. Each round but the last ends one. */
 static u64 pay_debts(u64 *debts, u64 pay)
 {
@@ -49,7 +56,7 @@ static u64 pay_debts(u64 *debts, u64 pay)
 		u64 share;
 
 		for (i = 0; i < LOCKSTAT_NR_STRATA; i++)
-			nr += !!debts[i];
+			nr += debts[i] ? shares_of(i) : 0;
 		if (!nr)
 			return pay;
 		if (pay < nr)
@@ -57,7 +64,7 @@ static u64 pay_debts(u64 *debts, u64 pay)
 
 		share = div_u64(pay, nr);
 		for (i = 0; i < LOCKSTAT_NR_STRATA; i++) {
-			const u64 part = min(debts[i], share);
+			const u64 part = min(debts[i], share * shares_of(i));
 
 			debts[i] -= part;
 			pay -= part;

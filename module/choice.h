@@ -24,10 +24,10 @@ enum lockstat_kind {
 #define LOCKSTAT_LONG_NS NSEC_PER_MSEC
 #define LOCKSTAT_LINE_BITS 6
 
-/* A debt of eight more stacks doubles a threshold, from 1 us up to five hours. */
+/* A debt of eight more stacks doubles a threshold, from 1 us up to an hour. */
 #define LOCKSTAT_DEBT_SHIFT (ilog2(LOCKSTAT_CERTAIN) + 3)
 #define LOCKSTAT_LEAST_SHIFT 10
-#define LOCKSTAT_MOST_DOUBLINGS 34
+#define LOCKSTAT_MOST_DOUBLINGS 32
 
 /**
  * struct lockstat_line - Chances laid end to end, with a random mark in each whole
@@ -75,13 +75,16 @@ void lockstat_chooser_init(struct lockstat_chooser *chooser, u32 rate, u64 now);
 void lockstat_chooser_pay(struct lockstat_chooser *chooser, u64 now);
 bool lockstat_line_cross(struct lockstat_line *line, u32 chance);
 
+/* It falls smoothly with @debt: each jump would add to the error of every site. */
 static __always_inline u32 lockstat_chance_of(u64 ns, u64 debt)
 {
+	const unsigned int bits = ilog2(LOCKSTAT_CERTAIN) - LOCKSTAT_LEAST_SHIFT;
 	const unsigned int doublings = debt >> LOCKSTAT_DEBT_SHIFT;
+	const u32 slope = BIT(bits) - (debt >> (LOCKSTAT_DEBT_SHIFT - bits + 1)) % BIT(bits - 1);
 
-	if (!doublings || ns >> doublings >= BIT(LOCKSTAT_LEAST_SHIFT))
+	if (!doublings || ns >> doublings >= BIT(LOCKSTAT_LEAST_SHIFT + 1))
 		return LOCKSTAT_CERTAIN;
-	return ns << (ilog2(LOCKSTAT_CERTAIN) - LOCKSTAT_LEAST_SHIFT) >> doublings;
+	return min_t(u32, ns * slope >> doublings, LOCKSTAT_CERTAIN);
 }
 
 /* Returns whether @ticket wins, and sets @chance to how likely that was. */
