@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "lib/stream.h"
@@ -53,6 +54,11 @@ TEST_F(ioctls, struct_sizes)
 	EXPECT_EQ(open_error(device, &args), E2BIG);
 	args.known.size = sizeof(args.known);
 	EXPECT_EQ(open_error(device, &args), 0);
+	/* The first release's struct ends before this field. */
+	args.known.stack_rate = LOCKSTAT_MAX_STACK_RATE + 1;
+	EXPECT_EQ(open_error(device, &args), EINVAL);
+	args.known.size = offsetof(struct lockstat_stream_open, stack_rate);
+	EXPECT_EQ(open_error(device, &args), 0);
 	args.known.size--;
 	EXPECT_EQ(open_error(device, &args), EINVAL);
 	args.known.size = UINT32_MAX;
@@ -65,7 +71,13 @@ TEST_F(ioctls, bad_values)
 {
 	const int device = open_device();
 
-	EXPECT_EQ(OPEN_ERROR(.flags = 1 << 3), EINVAL);
+	EXPECT_EQ(OPEN_ERROR(.flags = 1 << 4), EINVAL);
+	EXPECT_EQ(OPEN_ERROR(.flags = LOCKSTAT_STREAM_CHOSEN_ONLY), EINVAL);
+	EXPECT_EQ(OPEN_ERROR(.reserved = 1), EINVAL);
+	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_MAX_STACK_RATE), 0);
+	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_MAX_STACK_RATE + 1), EINVAL);
+	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_ALL_STACKS - 1), EINVAL);
+	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_ALL_STACKS), 0);
 	EXPECT_EQ(OPEN_ERROR(.flags = LOCKSTAT_STREAM_CHILDREN), EINVAL);
 	EXPECT_EQ(OPEN_ERROR(.flags = LOCKSTAT_STREAM_CGROUP |
 				      LOCKSTAT_STREAM_PROCESS),
@@ -90,17 +102,87 @@ TEST_F(ioctls, bad_values)
 	EXPECT_EQ(errno, ENOTTY);
 }
 
-/* The same holds on a stream's own descriptor. */
+/* Returns the errno, or 0. */
+static int query_error(int fd, unsigned long command, void *args)
+{
+	return ioctl(fd, command, args) ? errno : 0;
+}
+
+#define QUERY_ERROR(command, name, ...)                                        \
+	query_error(fd, LOCKSTAT_STREAM_##command,                             \
+		    &(struct lockstat_stream_##name){                          \
+			    .size = sizeof(struct lockstat_stream_##name),     \
+			    __VA_ARGS__ })
+
+/* Each query takes a later version's struct, and writes only what it knows. */
+TEST_F(ioctls, query_sizes)
+{
+	static const struct {
+		unsigned long command;
+		uint32_t size;
+	} queries[] = {
+		{ LOCKSTAT_STREAM_STATS, sizeof(struct lockstat_stream_stats) },
+		{ LOCKSTAT_STREAM_STACKS, sizeof(struct lockstat_stream_stacks) },
+		{ LOCKSTAT_STREAM_SYMBOL, sizeof(struct lockstat_stream_symbol) },
+		{ LOCKSTAT_STREAM_WAITER, sizeof(struct lockstat_stream_waiter) },
+	};
+	const int fd = stream_open((struct lockstat_stream_open){});
+	const int device = open_device();
+	const size_t page = getpagesize();
+
+	for (size_t i = 0; i < ARRAY_SIZE(queries); i++) {
+		const unsigned long command = queries[i].command;
+		const uint32_t size = queries[i].size;
+		uint32_t *args = shared_alloc(page);
+		uint32_t *unknown = args + size / sizeof(*args);
+
+		TH_LOG("ioctl %#lx", command);
+		*args = size - 1;
+		EXPECT_EQ(query_error(fd, command, args), EINVAL);
+		*args = UINT32_MAX;
+		EXPECT_EQ(query_error(fd, command, args), E2BIG);
+		*args = size + sizeof(*unknown);
+		*unknown = 1;
+		EXPECT_EQ(query_error(fd, command, args), E2BIG);
+		*unknown = 0;
+		EXPECT_EQ(query_error(fd, command, args), 0);
+		EXPECT_EQ(*args, size);
+		*unknown = 1;
+		EXPECT_EQ(query_error(fd, command, args), 0);
+		EXPECT_EQ(*unknown, 1U);
+
+		EXPECT_EQ(query_error(device, command, args), ENOTTY);
+		EXPECT_EQ(query_error(fd, command, NULL), EFAULT);
+		MUST(!mprotect(args, page, PROT_READ));
+		EXPECT_EQ(query_error(fd, command, args), EFAULT);
+	}
+}
+
+/* A query's bad values have their errnos, and any address has a text. */
+TEST_F(ioctls, query_values)
+{
+	const int fd = stream_open((struct lockstat_stream_open){});
+	struct lockstat_stream_symbol symbol = { .size = sizeof(symbol),
+						 .address = 0x1234 };
+
+	EXPECT_EQ(QUERY_ERROR(STATS, stats, .reserved = 1), EINVAL);
+	EXPECT_EQ(QUERY_ERROR(SYMBOL, symbol, .reserved = 1), EINVAL);
+	EXPECT_EQ(QUERY_ERROR(SYMBOL, symbol, .address = 0), 0);
+	EXPECT_EQ(QUERY_ERROR(SYMBOL, symbol, .address = UINT64_MAX), 0);
+	EXPECT_EQ(QUERY_ERROR(WAITER, waiter, .first_tid = INT32_MAX), ESRCH);
+	EXPECT_EQ(QUERY_ERROR(WAITER, waiter, .first_tid = UINT32_MAX), ESRCH);
+	EXPECT_EQ(query_error(fd, LOCKSTAT_STREAM_WAITER + 1, NULL), ENOTTY);
+
+	ASSERT_EQ(query_error(fd, LOCKSTAT_STREAM_SYMBOL, &symbol), 0);
+	EXPECT_STREQ(symbol.text, "0x1234");
+}
+
+/* A stream opens no other, and gives only whole events. */
 TEST_F(ioctls, on_a_stream)
 {
 	const int fd = stream_open((struct lockstat_stream_open){});
-	struct lockstat_stream_stats stats = { .size = sizeof(stats) - 1 };
 	char small[LOCKSTAT_MAX_EVENT_BYTES - 1];
 
-	EXPECT_EQ(ioctl(fd, LOCKSTAT_STREAM_STATS, &stats), -1);
-	EXPECT_EQ(errno, EINVAL);
-	EXPECT_EQ(ioctl(fd, LOCKSTAT_STREAM_STATS, NULL), -1);
-	EXPECT_EQ(errno, EFAULT);
 	EXPECT_EQ(open_error(fd, NULL), ENOTTY);
 	EXPECT_EQ(read(fd, small, sizeof(small)), -1);
 	EXPECT_EQ(errno, EINVAL);
@@ -133,6 +215,18 @@ TEST_F(ioctls, needs_privilege)
 
 	ASSERT_EQ(unshare(CLONE_NEWUSER), 0);
 	EXPECT_EQ(OPEN_ERROR(), EPERM);
+}
+
+/* Whoever is handed a stream gets no registers or symbols with it. */
+TEST_F(ioctls, queries_need_privilege)
+{
+	const int fd = stream_open((struct lockstat_stream_open){});
+
+	ASSERT_EQ(seteuid(65534), 0);
+	EXPECT_EQ(QUERY_ERROR(STATS, stats), 0);
+	EXPECT_EQ(QUERY_ERROR(STACKS, stacks), 0);
+	EXPECT_EQ(QUERY_ERROR(SYMBOL, symbol), EPERM);
+	EXPECT_EQ(QUERY_ERROR(WAITER, waiter), EPERM);
 }
 
 SANDBOX_MAIN
