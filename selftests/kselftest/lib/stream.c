@@ -29,7 +29,7 @@ int stream_of_cgroup(const char *cgroup, struct lockstat_stream_open args)
 {
 	int fd;
 
-	args.flags = LOCKSTAT_STREAM_CGROUP;
+	args.flags |= LOCKSTAT_STREAM_CGROUP;
 	args.cgroup_fd = open(cgroup_file(cgroup, "."), O_RDONLY | O_CLOEXEC);
 	MUST(args.cgroup_fd >= 0);
 	fd = stream_open(args);
