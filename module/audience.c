@@ -11,6 +11,10 @@
 
 #include "cpu.h"
 
+/* Results that no draw has: they are above LOCKSTAT_CERTAIN, and have not won. */
+#define UNDECIDED (LOCKSTAT_WON - 1)
+#define NOT_IN_SAMPLE (LOCKSTAT_WON - 2)
+
 DEFINE_STATIC_KEY_FALSE(lockstat_listening);
 
 static struct lockstat_listener __rcu *listeners[LOCKSTAT_MAX_STREAMS] __read_mostly;
@@ -84,31 +88,33 @@ static __always_inline bool falls_in_sample(const struct lockstat_listener *list
 	return listener->sample_period <= 1 || !lockstat_random_below(listener->sample_period);
 }
 
-static __always_inline bool draw_for(const struct lockstat_listener *listener,
-				     const struct lockstat_ticket *ticket, u32 *chance)
+static __always_inline u32 draw_for(const struct lockstat_listener *listener,
+				    const struct lockstat_ticket *ticket)
 {
-	return lockstat_draw(&this_cpu_ptr(listener->cpus)->chooser, ticket, chance);
+	return lockstat_draw(&this_cpu_ptr(listener->cpus)->chooser, ticket);
 }
 
 /*
- * @p is being woken, and @draws is empty. A sleep that is still under a
- * listener's minimum may never reach it, so is left to its second ticket.
+ * @p is being woken. A sleep that is still under a listener's minimum may never
+ * reach it, so is left to its second ticket.
  */
 __always_inline void lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
 					    const struct lockstat_ticket *asleep)
 {
 	unsigned int i;
 
+	draws->won = 0;
+	for (i = 0; i < LOCKSTAT_MAX_STREAMS; i++)
+		draws->results[i] = UNDECIDED;
 	for (i = 0; i < READ_ONCE(nr_places); i++) {
 		const struct lockstat_listener *listener = rcu_dereference_sched(listeners[i]);
+		u32 result;
 
 		if (!concerns(listener, p, asleep->ns) || !listener->stack_rate)
 			continue;
-		draws->drawn |= BIT(i);
-		if (!falls_in_sample(listener))
-			continue;
-		draws->kept |= BIT(i);
-		if (draw_for(listener, asleep, &draws->chances[i]))
+		result = falls_in_sample(listener) ? draw_for(listener, asleep) : NOT_IN_SAMPLE;
+		draws->results[i] = result;
+		if (unlikely(result & LOCKSTAT_WON))
 			draws->won |= BIT(i);
 	}
 }
@@ -118,9 +124,24 @@ static u32 chance_of_either(u32 first, u32 second)
 	return first + second - (u64)first * second / LOCKSTAT_CERTAIN;
 }
 
+static __always_inline void admit(struct lockstat_audience *audience,
+				  struct lockstat_listener *listener, u32 first, u32 second)
+{
+	struct lockstat_member *member = &audience->by_place[listener->place];
+
+	audience->members |= BIT(listener->place);
+	*member = (struct lockstat_member){ .listener = listener };
+	if (likely(!((first | second) & LOCKSTAT_WON)))
+		return;
+	audience->chosen_by |= BIT(listener->place);
+	member->chance = chance_of_either(first & ~LOCKSTAT_WON, second & ~LOCKSTAT_WON);
+	if (first & LOCKSTAT_WON)
+		member->waker_chance = first & ~LOCKSTAT_WON;
+}
+
 /*
  * @p's wait has ended with the part @last. @draws is NULL unless a wakeup began
- * that part. Returns whether anyone is to hear of it. @audience starts zeroed.
+ * that part. Returns whether anyone is to hear of it.
  */
 __always_inline bool lockstat_audience_find(struct lockstat_audience *audience,
 					    struct task_struct *p, u64 whole_ns,
@@ -129,39 +150,35 @@ __always_inline bool lockstat_audience_find(struct lockstat_audience *audience,
 {
 	unsigned int i;
 
+	audience->members = 0;
+	audience->chosen_by = 0;
 	for (i = 0; i < READ_ONCE(nr_places); i++) {
 		struct lockstat_listener *listener = rcu_dereference_sched(listeners[i]);
 		struct lockstat_ticket ticket = *last;
-		bool won_first = false, won;
-		u32 first = 0, second = 0;
+		u32 first = UNDECIDED, second = 0;
 
 		if (!concerns(listener, p, whole_ns))
 			continue;
-		if (draws && draws->drawn & BIT(i) && last->now - last->ns >= listener->joined_at) {
-			if (!(draws->kept & BIT(i)))
-				continue;
-			first = draws->chances[i];
-			won_first = draws->won & BIT(i);
+		if (likely(draws && last->now - last->ns >= listener->joined_at))
+			first = draws->results[i];
+
+		if (likely(first < LOCKSTAT_CERTAIN)) {
+			second = draw_for(listener, &ticket);
+		} else if (first & LOCKSTAT_WON) {
 			/* Its second chance must not depend on how the first draw fell. */
-			if (unlikely(won_first))
-				ticket.ns -= min_t(u64, draws->cue_ns, ticket.ns);
-		} else if (!falls_in_sample(listener)) {
+			ticket.ns -= min_t(u64, draws->cue_ns, ticket.ns);
+			if (first != (LOCKSTAT_CERTAIN | LOCKSTAT_WON))
+				second = draw_for(listener, &ticket);
+		} else if (first == UNDECIDED && falls_in_sample(listener)) {
+			first = 0;
+			if (listener->stack_rate)
+				second = draw_for(listener, &ticket);
+		} else {
 			continue;
 		}
 
-		won = listener->stack_rate && first != LOCKSTAT_CERTAIN &&
-		      draw_for(listener, &ticket, &second);
-		if (won || won_first)
-			audience->chosen_by |= BIT(i);
-		else if (listener->chosen_only)
-			continue;
-
-		audience->members |= BIT(i);
-		audience->by_place[i] = (struct lockstat_member){
-			.listener = listener,
-			.chance = won || won_first ? chance_of_either(first, second) : 0,
-			.waker_chance = won_first ? first : 0,
-		};
+		if (unlikely((first | second) & LOCKSTAT_WON) || !listener->chosen_only)
+			admit(audience, listener, first, second);
 	}
 	return audience->members;
 }

@@ -40,17 +40,13 @@ struct lockstat_listener {
 
 /**
  * struct lockstat_draws - What was decided about a sleep as it was woken
- * @chances: Its chance with each listener that has a bit in @kept
+ * @results: For each listener, what lockstat_draw() gave, or why there was no draw
  * @cue_ns: How long taking the waker's stack held up the wakeup; set if @won is
- * @drawn: A bit for each listener that has decided
- * @kept: Of those, the ones whose sample it is in
- * @won: Of those, the ones that chose it
+ * @won: A bit for each listener that chose it
  */
 struct lockstat_draws {
-	u32 chances[LOCKSTAT_MAX_STREAMS];
+	u32 results[LOCKSTAT_MAX_STREAMS];
 	u32 cue_ns;
-	u8 drawn;
-	u8 kept;
 	u8 won;
 };
 

@@ -29,17 +29,44 @@
 /* Well under the debt that doubles a threshold, so that pay makes no ripple. */
 #define STACKS_PER_PAY 2
 
+/* A debt of eight more stacks doubles a threshold, from 2 us up to an hour. */
+#define DEBT_SHIFT (ilog2(LOCKSTAT_CERTAIN) + 3)
+#define LEAST_SHIFT 10
+#define MOST_DEBT (32ULL << DEBT_SHIFT)
+
 void lockstat_chooser_init(struct lockstat_chooser *chooser, u32 rate, u64 now)
 {
 	unsigned int stratum, i;
 
-	chooser->rate = rate;
+	/* It divides. A stream with no rate has a chooser too. */
+	chooser->rate = max(rate, 1U);
 	chooser->next_pay = now;
 	chooser->savings = (u64)rate * LOCKSTAT_CERTAIN;
 	for (stratum = 0; stratum < LOCKSTAT_NR_STRATA; stratum++)
-		for (i = 0; i < ARRAY_SIZE(chooser->lines[0]); i++)
-			chooser->lines[stratum][i] =
+		for (i = 0; i < BIT(LOCKSTAT_LINE_BITS); i++)
+			chooser->strata[stratum].lines[i] =
 				(struct lockstat_line){ LOCKSTAT_CERTAIN, LOCKSTAT_CERTAIN };
+}
+
+/* The threshold moves smoothly: each jump would add to the error of every site. */
+static void set_debt(struct lockstat_stratum *stratum, u64 debt)
+{
+	const unsigned int doublings = debt >> DEBT_SHIFT;
+	const u64 fraction = (debt >> (DEBT_SHIFT - LEAST_SHIFT)) & (BIT(LEAST_SHIFT) - 1);
+
+	stratum->debt = debt;
+	stratum->threshold = doublings ? (BIT(LEAST_SHIFT) + fraction) << doublings : 0;
+	if (doublings)
+		stratum->scale = div64_u64((u64)LOCKSTAT_CERTAIN << 32, stratum->threshold);
+}
+
+static void settle(struct lockstat_chooser *chooser, struct lockstat_stratum *stratum)
+{
+	if (chooser->savings >= stratum->unsettled)
+		chooser->savings -= stratum->unsettled;
+	else
+		set_debt(stratum, min(stratum->debt + stratum->unsettled, MOST_DEBT));
+	stratum->unsettled = 0;
 }
 
 /* Locks are ranked one by one, so they need more stacks than the other kinds. */
@@ -49,14 +76,14 @@ static unsigned int shares_of(unsigned int stratum)
 }
 
 /* Returns what is left once all debts are paid. Each round but the last ends one. */
-static u64 pay_debts(u64 *debts, u64 pay)
+static u64 pay_debts(struct lockstat_stratum *strata, u64 pay)
 {
 	for (;;) {
 		unsigned int i, nr = 0;
 		u64 share;
 
 		for (i = 0; i < LOCKSTAT_NR_STRATA; i++)
-			nr += debts[i] ? shares_of(i) : 0;
+			nr += strata[i].debt ? shares_of(i) : 0;
 		if (!nr)
 			return pay;
 		if (pay < nr)
@@ -64,15 +91,16 @@ static u64 pay_debts(u64 *debts, u64 pay)
 
 		share = div_u64(pay, nr);
 		for (i = 0; i < LOCKSTAT_NR_STRATA; i++) {
-			const u64 part = min(debts[i], share * shares_of(i));
+			const u64 part = min(strata[i].debt, share * shares_of(i));
 
-			debts[i] -= part;
+			if (part)
+				set_debt(&strata[i], strata[i].debt - part);
 			pay -= part;
 		}
 	}
 }
 
-void lockstat_chooser_pay(struct lockstat_chooser *chooser, u64 now)
+static void pay_chooser(struct lockstat_chooser *chooser, u64 now)
 {
 	const u64 most = (u64)chooser->rate * LOCKSTAT_CERTAIN;
 	u64 nr_pays, pay;
@@ -89,11 +117,11 @@ void lockstat_chooser_pay(struct lockstat_chooser *chooser, u64 now)
 	nr_pays = div_u64(now - chooser->next_pay, period) + 1;
 	chooser->next_pay += nr_pays * period;
 	pay = min_t(u64, nr_pays, U32_MAX) * STACKS_PER_PAY * LOCKSTAT_CERTAIN;
-	chooser->savings = min(chooser->savings + pay_debts(chooser->debts, pay), most);
+	chooser->savings = min(chooser->savings + pay_debts(chooser->strata, pay), most);
 }
 
 /* For a ticket that covers the mark, or the end of the whole. Returns whether it wins. */
-bool lockstat_line_cross(struct lockstat_line *line, u32 chance)
+static bool cross_line(struct lockstat_line *line, u32 chance)
 {
 	const bool covers_mark = line->mark != LOCKSTAT_CERTAIN;
 	const u32 before = line->used;
@@ -109,4 +137,23 @@ bool lockstat_line_cross(struct lockstat_line *line, u32 chance)
 		return true;
 	line->mark = line->used + lockstat_random_below(LOCKSTAT_CERTAIN - line->used);
 	return covers_mark;
+}
+
+noinline u32 lockstat_draw_in_full(struct lockstat_chooser *chooser,
+				   struct lockstat_stratum *stratum, struct lockstat_line *line,
+				   u64 ns, u64 now, unsigned int nr_stacks)
+{
+	u32 chance;
+
+	if (now >= chooser->next_pay)
+		pay_chooser(chooser, now);
+	chance = lockstat_chance_of(stratum, ns);
+	stratum->unsettled += chance * nr_stacks;
+	if (stratum->unsettled >= LOCKSTAT_MOST_UNSETTLED)
+		settle(chooser, stratum);
+
+	if (line->used + chance > line->mark)
+		return cross_line(line, chance) ? chance | LOCKSTAT_WON : chance;
+	line->used += chance;
+	return chance;
 }

@@ -24,10 +24,9 @@ enum lockstat_kind {
 #define LOCKSTAT_LONG_NS NSEC_PER_MSEC
 #define LOCKSTAT_LINE_BITS 6
 
-/* A debt of eight more stacks doubles a threshold, from 1 us up to an hour. */
-#define LOCKSTAT_DEBT_SHIFT (ilog2(LOCKSTAT_CERTAIN) + 3)
-#define LOCKSTAT_LEAST_SHIFT 10
-#define LOCKSTAT_MOST_DOUBLINGS 32
+/* A stratum's spending is counted against its pay in steps of this much. */
+#define LOCKSTAT_MOST_UNSETTLED (LOCKSTAT_CERTAIN / 4)
+#define LOCKSTAT_WON (1U << 31)
 
 /**
  * struct lockstat_line - Chances laid end to end, with a random mark in each whole
@@ -40,19 +39,33 @@ struct lockstat_line {
 };
 
 /**
+ * struct lockstat_stratum - Parts that share a threshold. Stacks count in LOCKSTAT_CERTAINs.
+ * @threshold: A part of this length is certain to win
+ * @scale: The chance of a nanosecond of a shorter one, shifted up by 32 bits
+ * @debt: What it has spent beyond its pay
+ * @unsettled: What it has spent since @debt was brought up to date
+ * @lines: By a hash of the call site
+ */
+struct lockstat_stratum {
+	u64 threshold;
+	u64 scale;
+	u64 debt;
+	u32 unsettled;
+	struct lockstat_line lines[1 << LOCKSTAT_LINE_BITS];
+};
+
+/**
  * struct lockstat_chooser - One stream's choices on one CPU
  * @next_pay: When the CPU is next given stacks to spend
- * @savings: Those that it has not spent. Stacks count in LOCKSTAT_CERTAINs.
+ * @savings: Those that it has not spent
  * @rate: As in struct lockstat_stream_open
- * @debts: What each stratum has spent beyond its pay
- * @lines: For each stratum, by a hash of the call site
+ * @strata: For each kind, its short parts and then its long ones
  */
 struct lockstat_chooser {
 	u64 next_pay;
 	u64 savings;
 	u32 rate;
-	u64 debts[LOCKSTAT_NR_STRATA];
-	struct lockstat_line lines[LOCKSTAT_NR_STRATA][1 << LOCKSTAT_LINE_BITS];
+	struct lockstat_stratum strata[LOCKSTAT_NR_STRATA];
 };
 
 /**
@@ -72,44 +85,35 @@ struct lockstat_ticket {
 };
 
 void lockstat_chooser_init(struct lockstat_chooser *chooser, u32 rate, u64 now);
-void lockstat_chooser_pay(struct lockstat_chooser *chooser, u64 now);
-bool lockstat_line_cross(struct lockstat_line *line, u32 chance);
+u32 lockstat_draw_in_full(struct lockstat_chooser *chooser, struct lockstat_stratum *stratum,
+			  struct lockstat_line *line, u64 ns, u64 now, unsigned int nr_stacks);
 
-/* It falls smoothly with @debt: each jump would add to the error of every site. */
-static __always_inline u32 lockstat_chance_of(u64 ns, u64 debt)
+static __always_inline u32 lockstat_chance_of(const struct lockstat_stratum *stratum, u64 ns)
 {
-	const unsigned int bits = ilog2(LOCKSTAT_CERTAIN) - LOCKSTAT_LEAST_SHIFT;
-	const unsigned int doublings = debt >> LOCKSTAT_DEBT_SHIFT;
-	const u32 slope = BIT(bits) - (debt >> (LOCKSTAT_DEBT_SHIFT - bits + 1)) % BIT(bits - 1);
-
-	if (!doublings || ns >> doublings >= BIT(LOCKSTAT_LEAST_SHIFT + 1))
-		return LOCKSTAT_CERTAIN;
-	return min_t(u32, ns * slope >> doublings, LOCKSTAT_CERTAIN);
+	return likely(ns < stratum->threshold) ? ns * stratum->scale >> 32 : LOCKSTAT_CERTAIN;
 }
 
-/* Returns whether @ticket wins, and sets @chance to how likely that was. */
-static __always_inline bool lockstat_draw(struct lockstat_chooser *chooser,
-					  const struct lockstat_ticket *ticket, u32 *chance)
+/* Returns @ticket's chance, with LOCKSTAT_WON if it wins. */
+static __always_inline u32 lockstat_draw(struct lockstat_chooser *chooser,
+					 const struct lockstat_ticket *ticket)
 {
-	const unsigned int stratum = 2 * ticket->kind + (ticket->ns >= LOCKSTAT_LONG_NS);
-	u64 *debt = &chooser->debts[stratum], cost;
+	struct lockstat_stratum *stratum =
+		&chooser->strata[2 * ticket->kind + (ticket->ns >= LOCKSTAT_LONG_NS)];
 	struct lockstat_line *line;
+	u32 chance, unsettled;
 
-	if (unlikely(ticket->now >= chooser->next_pay))
-		lockstat_chooser_pay(chooser, ticket->now);
-
-	*chance = lockstat_chance_of(ticket->ns, *debt);
-	cost = *chance * ticket->nr_stacks;
-	if (chooser->savings >= cost)
-		chooser->savings -= cost;
-	else
-		*debt = min(*debt + cost, (u64)LOCKSTAT_MOST_DOUBLINGS << LOCKSTAT_DEBT_SHIFT);
-
-	line = &chooser->lines[stratum][hash_32(ticket->site, LOCKSTAT_LINE_BITS)];
-	if (unlikely(line->used + *chance > line->mark))
-		return lockstat_line_cross(line, *chance);
-	line->used += *chance;
-	return false;
+	/* Or its address is worked out anew for each field. */
+	OPTIMIZER_HIDE_VAR(stratum);
+	line = &stratum->lines[hash_32(ticket->site, LOCKSTAT_LINE_BITS)];
+	chance = lockstat_chance_of(stratum, ticket->ns);
+	unsettled = stratum->unsettled + chance * ticket->nr_stacks;
+	if (unlikely(unsettled >= LOCKSTAT_MOST_UNSETTLED || line->used + chance > line->mark ||
+		     ticket->now >= chooser->next_pay))
+		return lockstat_draw_in_full(chooser, stratum, line, ticket->ns, ticket->now,
+					     ticket->nr_stacks);
+	stratum->unsettled = unsettled;
+	line->used += chance;
+	return chance;
 }
 
 #endif /* _LOCKSTAT_CHOICE_H */

@@ -15,6 +15,9 @@
 /* The most frames of ours that can lie above the lock's slow path. */
 #define OWN_FRAMES 5
 
+/* On the stack it would be zeroed and guarded at each switch. Switches do not nest. */
+static DEFINE_PER_CPU(struct lockstat_audience, switch_audience);
+
 /* The depth of the user stack tells call sites apart, and the argument their locks. */
 static __always_inline u32 site_of(struct task_struct *p)
 {
@@ -28,7 +31,8 @@ static __always_inline enum lockstat_kind sleep_kind(u8 futex, const struct task
 	return p->in_iowait ? LOCKSTAT_KIND_IO : LOCKSTAT_KIND_SLEEP;
 }
 
-void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p, u64 woken_at)
+__always_inline void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p,
+					 u64 woken_at)
 {
 	struct lockstat_draws *draws = &t->waker.draws;
 	const bool by_task = in_task();
@@ -52,9 +56,6 @@ void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p, u64 w
 		asleep.kind = sleep_kind(t->futex, p);
 		asleep.site = site_of(p);
 	}
-	draws->drawn = 0;
-	draws->kept = 0;
-	draws->won = 0;
 	lockstat_audience_draw(draws, p, &asleep);
 	if (likely(!draws->won))
 		return;
@@ -206,12 +207,12 @@ void lockstat_report_wait(const struct lockstat_thread *t,
 		.kind = handoff ? LOCKSTAT_KIND_HANDOFF : LOCKSTAT_KIND_QUEUE,
 		.nr_stacks = 1,
 	};
-	struct lockstat_audience audience = {};
+	struct lockstat_audience *audience = this_cpu_ptr(&switch_audience);
 
-	if (lockstat_audience_find(&audience, p, now - (t->out_at ?: runnable_at), &runnable,
+	if (lockstat_audience_find(audience, p, now - (t->out_at ?: runnable_at), &runnable,
 				   waker_is_known(t) ? &t->waker.draws : NULL) ||
 	    (lockstat_trace_is_on() && wait_is_traced(t, p)))
-		tell_wait(&audience, t, p, slot, now);
+		tell_wait(audience, t, p, slot, now);
 }
 
 static void describe_stack(struct lockstat_event *event)
@@ -259,7 +260,7 @@ void lockstat_report_contention(const struct lockstat_contention *wait,
 		.kind = LOCKSTAT_KIND_KERNEL,
 		.nr_stacks = 1,
 	};
-	struct lockstat_audience audience = {};
+	struct lockstat_audience audience;
 
 	if (lockstat_audience_find(&audience, current, whole.ns, &whole, NULL) ||
 	    lockstat_trace_wants(LOCKSTAT_EVENT_KERNEL_SLEEP))

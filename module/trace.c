@@ -174,7 +174,7 @@ void lockstat_trace_contention(const struct lockstat_event *event, u8 streams)
 }
 
 /* The current task is waking @p. */
-void lockstat_trace_waker(const struct task_struct *p, u64 woken_at, u8 streams)
+noinline void lockstat_trace_waker(const struct task_struct *p, u64 woken_at, u8 streams)
 {
 	trace_stack_cue(&(struct lockstat_cue){ woken_at, p->pid, streams, LOCKSTAT_CUE_WAKER });
 }
