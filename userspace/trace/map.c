@@ -5,39 +5,9 @@
 
 #include "common/util.h"
 
-struct map_entry {
-	struct map_entry *next;
-	uint64_t hash;
-	size_t index, key_size;
-	char *key;
-	/* The key follows it. */
-	uint64_t value[];
-};
-
 static struct map_entry *entry_of(const void *value)
 {
 	return (void *)((char *)value - offsetof(struct map_entry, value));
-}
-
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-	return hash ^ hash >> 32;
-}
-
-static uint64_t hash_bytes(const char *key, size_t size)
-{
-	/* Keys come from other people's programs. This address is random. */
-	uint64_t hash = mix((uintptr_t)&hash_bytes, size), word;
-
-	for (; size >= sizeof(word); size -= sizeof(word)) {
-		memcpy(&word, key, sizeof(word));
-		key += sizeof(word);
-		hash = mix(hash, word);
-	}
-	for (word = 0; size; size--)
-		word = word << 8 | (unsigned char)*key++;
-	return mix(mix(hash, word), 0);
 }
 
 static struct map_entry **bucket_of(const struct map *map, uint64_t hash)
@@ -67,32 +37,17 @@ static void widen(struct map *map)
 	map->values = values;
 }
 
-void *map_find(const struct map *map, const void *key, size_t key_size)
-{
-	const uint64_t hash = hash_bytes(key, key_size);
-	struct map_entry *entry = map->nr ? *bucket_of(map, hash) : NULL;
-
-	for (; entry; entry = entry->next)
-		if (entry->hash == hash && entry->key_size == key_size &&
-		    !memcmp(entry->key, key, key_size))
-			return entry->value;
-	return NULL;
-}
-
-void *map_get(struct map *map, const void *key, size_t key_size,
+void *map_add(struct map *map, const void *key, size_t key_size,
 	      size_t value_size)
 {
-	void *value = map_find(map, key, key_size);
 	struct map_entry *entry;
 
-	if (value)
-		return value;
 	if (map->nr == map->nr_buckets)
 		widen(map);
 
 	value_size = (value_size + 7) & ~(size_t)7;
 	entry = xcalloc(1, sizeof(*entry) + value_size + key_size + 1);
-	entry->hash = hash_bytes(key, key_size);
+	entry->hash = map_hash(key, key_size);
 	entry->key = (char *)entry->value + value_size;
 	entry->key_size = key_size;
 	memcpy(entry->key, key, key_size);

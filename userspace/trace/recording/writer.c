@@ -6,13 +6,16 @@
 #include "trace/map.h"
 #include "trace/recording/format.h"
 
+#define MAX_HEADER_BYTES 8
+
 struct writer {
 	FILE *out;
 	/* The values are the ids that the file knows them by. */
 	struct map threads, symbols, stacks, cgroups;
 	uint64_t earliest_ns;
 	size_t size;
-	uint8_t record[RECORD_MAX_BYTES];
+	/* A record's type and size are put before it once that is known. */
+	uint8_t bytes[MAX_HEADER_BYTES + RECORD_MAX_BYTES];
 };
 
 static size_t encode(uint8_t *out, uint64_t value)
@@ -27,7 +30,8 @@ static size_t encode(uint8_t *out, uint64_t value)
 
 static void put(struct writer *writer, uint64_t value)
 {
-	writer->size += encode(writer->record + writer->size, value);
+	writer->size +=
+		encode(writer->bytes + MAX_HEADER_BYTES + writer->size, value);
 }
 
 /* So that certainty, like no chance, takes one byte. */
@@ -41,18 +45,18 @@ static void put_text(struct writer *writer, const char *text)
 	const size_t len = min_u64(strlen(text), RECORD_MAX_TEXT);
 
 	put(writer, len);
-	memcpy(writer->record + writer->size, text, len);
+	memcpy(writer->bytes + MAX_HEADER_BYTES + writer->size, text, len);
 	writer->size += len;
 }
 
 static void emit(struct writer *writer, enum record_type type)
 {
-	uint8_t header[8];
+	uint8_t header[MAX_HEADER_BYTES], *start;
 	size_t size = encode(header, type);
 
 	size += encode(header + size, writer->size);
-	fwrite_unlocked(header, 1, size, writer->out);
-	fwrite_unlocked(writer->record, 1, writer->size, writer->out);
+	start = memcpy(writer->bytes + MAX_HEADER_BYTES - size, header, size);
+	fwrite_unlocked(start, 1, size + writer->size, writer->out);
 	writer->size = 0;
 }
 
@@ -83,8 +87,8 @@ struct writer *writer_new(FILE *out, const struct recording_head *head)
 }
 
 /* Sets *@id to that of @key, and returns whether it has yet to be written. */
-static bool assign_id(struct map *ids, const void *key, size_t size,
-		      uint64_t *id)
+MAP_INLINE bool assign_id(struct map *ids, const void *key, size_t size,
+			  uint64_t *id)
 {
 	uint64_t *kept = map_get(ids, key, size, sizeof(*kept));
 	const bool added = !*kept;
@@ -170,14 +174,12 @@ void writer_rename(struct writer *writer, const struct symbol *symbol)
 		write_symbol(writer, symbol, *id);
 }
 
-static uint64_t define_stack(struct writer *writer, const struct stack *stack)
+static void write_stack(struct writer *writer, const struct stack *stack,
+			uint64_t id)
 {
-	uint64_t id = 0, frames[STACK_MAX_FRAMES];
-	size_t nr;
+	const size_t nr = min_u64(stack->nr_frames, STACK_MAX_FRAMES);
+	uint64_t frames[STACK_MAX_FRAMES];
 
-	if (!stack || !assign_id(&writer->stacks, &stack, sizeof(void *), &id))
-		return id;
-	nr = min_u64(stack->nr_frames, STACK_MAX_FRAMES);
 	for (size_t i = 0; i < nr; i++)
 		frames[i] = define_symbol(writer, stack->frames[i]);
 
@@ -187,6 +189,15 @@ static uint64_t define_stack(struct writer *writer, const struct stack *stack)
 	for (size_t i = 0; i < nr; i++)
 		put(writer, frames[i]);
 	emit(writer, RECORD_STACK);
+}
+
+static inline uint64_t define_stack(struct writer *writer,
+				    const struct stack *stack)
+{
+	uint64_t id = 0;
+
+	if (stack && assign_id(&writer->stacks, &stack, sizeof(void *), &id))
+		write_stack(writer, stack, id);
 	return id;
 }
 
