@@ -103,6 +103,7 @@ __always_inline void lockstat_audience_draw(struct lockstat_draws *draws, struct
 {
 	unsigned int i;
 
+	draws->site = asleep->site;
 	draws->won = 0;
 	for (i = 0; i < LOCKSTAT_MAX_STREAMS; i++)
 		draws->results[i] = UNDECIDED;

@@ -10,8 +10,8 @@
 #include "scope.h"
 
 struct lockstat_listener_cpu {
-	struct lockstat_ring ring;
 	struct lockstat_chooser chooser;
+	struct lockstat_ring ring;
 };
 
 /**
@@ -41,11 +41,13 @@ struct lockstat_listener {
 /**
  * struct lockstat_draws - What was decided about a sleep as it was woken
  * @results: For each listener, what lockstat_draw() gave, or why there was no draw
+ * @site: Its ticket's
  * @cue_ns: How long taking the waker's stack held up the wakeup; set if @won is
  * @won: A bit for each listener that chose it
  */
 struct lockstat_draws {
 	u32 results[LOCKSTAT_MAX_STREAMS];
+	u32 site;
 	u32 cue_ns;
 	u8 won;
 };

@@ -200,17 +200,18 @@ void lockstat_report_wait(const struct lockstat_thread *t,
 {
 	const u64 runnable_at = lockstat_thread_runnable_at(t);
 	const bool handoff = t->state == LOCKSTAT_SLEEPING && t->futex == LOCKSTAT_FUTEX_LOCK;
+	const struct lockstat_draws *draws = waker_is_known(t) ? &t->waker.draws : NULL;
 	const struct lockstat_ticket runnable = {
 		.ns = now - runnable_at,
 		.now = now,
-		.site = site_of(p),
+		.site = draws ? draws->site : site_of(p),
 		.kind = handoff ? LOCKSTAT_KIND_HANDOFF : LOCKSTAT_KIND_QUEUE,
 		.nr_stacks = 1,
 	};
 	struct lockstat_audience *audience = this_cpu_ptr(&switch_audience);
 
 	if (lockstat_audience_find(audience, p, now - (t->out_at ?: runnable_at), &runnable,
-				   waker_is_known(t) ? &t->waker.draws : NULL) ||
+				   draws) ||
 	    (lockstat_trace_is_on() && wait_is_traced(t, p)))
 		tell_wait(audience, t, p, slot, now);
 }

@@ -98,8 +98,7 @@ TEST_F(events, describe_a_handoff)
 	handoffs_run(handoff);
 	trace = trace_stop();
 
-	FOR_EACH_LINE(line, trace)
-	{
+	FOR_EACH_LINE (line, trace) {
 		ASSERT_TRUE(is_event(line, "lock_wait"));
 		ASSERT_EQ(thread_of(line), handoff->waiter);
 		ASSERT_EQ(field(line, "address"), (uintptr_t)&handoff->word);
@@ -146,8 +145,7 @@ TEST_F(events, match_the_histograms)
 	trace = trace_stop();
 	usage = worker_usage_since(pid, usage);
 
-	FOR_EACH_LINE(line, trace)
-	{
+	FOR_EACH_LINE (line, trace) {
 		ASSERT_EQ(thread_of(line), pid);
 		if (is_event(line, "kernel_lock_wait"))
 			continue;
@@ -196,8 +194,8 @@ TEST_F(events, tell_io_from_sleep)
 	worker_run(pid);
 	trace = trace_stop();
 
-	FOR_EACH_LINE(line, trace)
-	nr += is_event(line, "io_wait") && thread_of(line) == pid;
+	FOR_EACH_LINE (line, trace)
+		nr += is_event(line, "io_wait") && thread_of(line) == pid;
 	CHECK_EXACT("waits for the disk", nr, ROUNDS);
 	free(trace);
 }
@@ -214,8 +212,7 @@ TEST_F(events, admit_an_unknown_start)
 	worker_run(pid);
 	trace = trace_stop();
 
-	FOR_EACH_LINE(line, trace)
-	{
+	FOR_EACH_LINE (line, trace) {
 		if (!is_event(line, "kernel_lock_wait"))
 			ASSERT_EQ(field(line, "no_start"), (uint64_t)!nr++);
 	}
@@ -312,8 +309,8 @@ static bool next_cue(const struct ear *ear, size_t *at, struct heard *heard)
 		struct perf_event_header header;
 		uint32_t pid, tid, raw_size;
 		char raw[];
-	} *sample =
-		(const void *)((const char *)ear->page + getpagesize() + *at);
+	} *sample = (const void *)((const char *)ear->page + getpagesize() +
+				   *at);
 
 	if (*at == __atomic_load_n(&ear->page->data_head, __ATOMIC_ACQUIRE))
 		return false;
@@ -340,8 +337,8 @@ static uint64_t count_cues(const struct ear *ear, enum lockstat_cue_role role)
 static pid_t cued(const struct ear *ear, const struct lockstat_event *event,
 		  enum lockstat_cue_role role)
 {
-	const uint64_t at_ns = role == LOCKSTAT_CUE_WAKER ? event->runnable_ns :
-							    event->end_ns;
+	const uint64_t at_ns =
+		role == LOCKSTAT_CUE_WAKER ? event->runnable_ns : event->end_ns;
 	struct heard heard;
 
 	for (size_t at = 0; next_cue(ear, &at, &heard);) {
@@ -432,8 +429,8 @@ static struct estimate estimate(int fd, const struct ear *ear)
 		if (!event.chance)
 			continue;
 		sum.nr_chosen++;
-		sum.nr_long_and_certain += ns >= LONG_NAP &&
-					   event.chance == LOCKSTAT_CERTAIN;
+		sum.nr_long_and_certain +=
+			ns >= LONG_NAP && event.chance == LOCKSTAT_CERTAIN;
 		sum.weighted_ns += ns * LOCKSTAT_CERTAIN / event.chance;
 	}
 	return sum;
@@ -537,8 +534,7 @@ TEST_F(cues, come_for_a_kernel_lock)
 	CHECK_NEAR("ns", longest.end_ns - longest.start_ns, 10 * ASLEEP, 10);
 	EXPECT_EQ(cued(&ear, &longest, LOCKSTAT_CUE_WAITER), pid);
 	EXPECT_TRUE(names_a_frame(fd, &longest, "n_tty_read"));
-	FOR_EACH_LINE(line, trace)
-	{
+	FOR_EACH_LINE (line, trace) {
 		traced += thread_of(line) == pid && !field(line, "spun") &&
 			  field(line, "wait_ns") ==
 				  longest.end_ns - longest.start_ns;

@@ -100,14 +100,14 @@ TEST_F(runtimes, perf_takes_the_waiters_stack)
 	NEED_RUNTIMES();
 	truth = strtoull(
 		output_of(format(
-			"%s record -qNB --no-bpf-event -e lockstat:lock_wait --call-graph dwarf -- %s",
+			"%s record -qNB -o perf.data --no-bpf-event -e lockstat:lock_wait --call-graph dwarf -- %s",
 			perf, sibling_program("contend"))),
 		NULL, 10);
 	CHECK_NEAR(
 		"time lost in take_hot",
 		strtoull(
 			output_of(format(
-				"%s script --no-inline -F trace,ip,sym | awk -F '[= ]+' '$1 == \"wait_ns\" { ns = $2 } / take_hot$/ { sum += ns } END { printf \"%%.0f\", sum }'",
+				"%s script -i perf.data --no-inline -F trace,ip,sym | awk -F '[= ]+' '$1 == \"wait_ns\" { ns = $2 } / take_hot$/ { sum += ns } END { printf \"%%.0f\", sum }'",
 				perf)),
 			NULL, 10),
 		truth, 5);

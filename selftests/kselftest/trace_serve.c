@@ -76,6 +76,17 @@ TEST_F(serve, last_night_in_one_pod)
 }
 
 /* It writes more than the disk holds, so the oldest waits must go. */
+TEST_F(serve, keeps_the_stacks_of_a_sudden_load)
+{
+	const pid_t serve = trace_start("serve --dir profile", "keeping");
+
+	output_of(sibling_program("contend"));
+	trace_stop(serve);
+	EXPECT_TEXT("[true,0]",
+		    trace_query("locks --dir profile --since 1h",
+				".recording | [.waits > 200, .lost_stacks]"));
+}
+
 TEST_F(serve, outlives_a_small_disk)
 {
 	pid_t serve;

@@ -255,6 +255,22 @@ TEST(weights_in_a_profile_of_chosen_waits)
 		     "only the waits that were chosen");
 }
 
+TEST(weights_leave_out_the_delay_of_a_wakers_stack)
+{
+	struct wait wait;
+
+	begin(RECORDING_CHOSEN_ONLY);
+	wait = next(LOCK, 0x40, 20, 100, get);
+	wait.end_ns += 12000;
+	wait.cue_ns = 9000;
+	scene_add(wait);
+	scene_end();
+	expect_output(LOCKS JQ ".locks[] | row'", "[\"hot\",2300,100,true]");
+	expect_output(
+		"lockstat-trace flame -i $REC 2>/dev/null | sed 's/.*;//'",
+		"[lock hot] 2000\n[wakeup] 300");
+}
+
 TEST(weights_saturate)
 {
 	begin(RECORDING_CHOSEN_ONLY);

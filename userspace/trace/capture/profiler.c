@@ -24,6 +24,8 @@
 #define LEAST_LIFE_NS (60 * NSEC_PER_SEC)
 #define SECONDS_AFTER_CRASH 10
 #define EXIT_GROWN 3
+#define HOST_BURST_BYTES (8 << 20)
+#define LEAST_RING_BYTES (128 << 10)
 
 /* So that the default folder holds a day of a host that never rests. */
 #define HOST_STACK_RATE 200
@@ -69,13 +71,19 @@ static char *begin_segment(struct session *session, struct store *store)
 	return path;
 }
 
-/* Room for the second's worth of stacks that a CPU can save up. */
-static uint64_t buffer_for(uint64_t stack_rate)
+/*
+ * Room for the second's worth of stacks that a CPU can save up. A sudden load also
+ * takes some hundreds before its thresholds have risen, and on a small host we may
+ * be waiting for a CPU meanwhile.
+ */
+static uint64_t perf_bytes_for(uint64_t stack_rate)
 {
-	uint64_t bytes = 128 << 10;
+	const uint64_t wanted =
+		max_u64(stack_rate * (DEFAULT_STACK_BYTES + 1024),
+			HOST_BURST_BYTES / sysconf(_SC_NPROCESSORS_ONLN));
+	uint64_t bytes = LEAST_RING_BYTES;
 
-	while (bytes < stack_rate * (DEFAULT_STACK_BYTES + 1024) &&
-	       bytes < 16 << 20)
+	while (bytes < wanted && bytes < 16 << 20)
 		bytes *= 2;
 	return bytes;
 }
@@ -83,11 +91,14 @@ static uint64_t buffer_for(uint64_t stack_rate)
 static int write_segments(struct store *store, uint64_t stack_rate)
 {
 	static struct session session;
+	const uint64_t perf_bytes = perf_bytes_for(stack_rate);
 	const struct session_options options = {
 		.command = (char *[]){ NULL },
 		.stack_bytes = DEFAULT_STACK_BYTES,
 		.stack_rate = stack_rate,
-		.buffer_bytes = buffer_for(stack_rate),
+		/* A wait is far smaller than its stack. */
+		.buffer_bytes = max_u64(perf_bytes / 16, LEAST_RING_BYTES),
+		.perf_bytes = perf_bytes,
 		.always_on = true,
 	};
 	bool stopped = false, grown = false;

@@ -135,7 +135,7 @@ void session_start(struct session *session)
 
 	images_limit(means_of(session)->table_bytes);
 	or_die(feed_open(feed, &request, options->stack_bytes,
-			 options->buffer_bytes));
+			 options->perf_bytes));
 	session->progress.end_ns = feed->start_ns;
 	session->collector = collector_start(
 		feed,

@@ -20,7 +20,7 @@ struct session_options {
 	uint64_t duration_ns, min_ns, sample_period;
 	/* With stacks, a rate or LOCKSTAT_ALL_STACKS. */
 	uint64_t stack_bytes, stack_rate;
-	uint64_t buffer_bytes, flight_bytes, trigger_ns;
+	uint64_t buffer_bytes, perf_bytes, flight_bytes, trigger_ns;
 	/* Keep only the chosen waits, and spend little on them. */
 	bool always_on;
 };

@@ -55,6 +55,7 @@ static void parse_buffer(const char *text)
 	options.buffer_bytes = 128 * KIB;
 	while (options.buffer_bytes < bytes)
 		options.buffer_bytes *= 2;
+	options.perf_bytes = options.buffer_bytes;
 }
 
 static void parse_stack_size(const char *text)

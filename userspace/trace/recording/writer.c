@@ -35,9 +35,9 @@ static void put(struct writer *writer, uint64_t value)
 }
 
 /* So that certainty, like no chance, takes one byte. */
-static void put_chance(struct writer *writer, uint32_t chance)
+static uint64_t pack_chance(uint32_t chance)
 {
-	put(writer, chance ? LOCKSTAT_CERTAIN - chance + 1 : 0);
+	return chance ? LOCKSTAT_CERTAIN - chance + 1 : 0;
 }
 
 static void put_text(struct writer *writer, const char *text)
@@ -210,31 +210,39 @@ void writer_wait(struct writer *writer, const struct wait *wait)
 	const uint64_t kernel_stack = define_stack(writer, wait->kernel_stack);
 	const uint64_t waker_stack = define_stack(writer, wait->waker_stack);
 	const uint64_t place = define_symbol(writer, wait->place);
+	const uint64_t fields[] = {
+		wait->type,
+		wait->flags,
+		wait->cpu,
+		wait->start_ns,
+		wait_asleep_ns(wait),
+		wait_queued_ns(wait),
+		wait->throttled_ns,
+		wait->convoy_throttled_ns,
+		wait->convoy_preempted_ns,
+		wait->address,
+		wait->cgroup_row,
+		wait->culprit_row,
+		wait->culprit_ns,
+		thread,
+		waker,
+		stack,
+		kernel_stack,
+		waker_stack,
+		place,
+		pack_chance(wait->chance),
+		pack_chance(wait->waker_chance),
+		wait->holder_tid,
+		wait->cue_ns,
+	};
+	uint8_t *const start = writer->bytes + MAX_HEADER_BYTES, *end = start;
 
+	/* put() would store and load the size for each. */
+#pragma GCC unroll 32
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		end += encode(end, fields[i]);
+	writer->size = end - start;
 	writer->earliest_ns = min_u64(writer->earliest_ns, wait->start_ns);
-	put(writer, wait->type);
-	put(writer, wait->flags);
-	put(writer, wait->cpu);
-	put(writer, wait->start_ns);
-	put(writer, wait_asleep_ns(wait));
-	put(writer, wait_queued_ns(wait));
-	put(writer, wait->throttled_ns);
-	put(writer, wait->convoy_throttled_ns);
-	put(writer, wait->convoy_preempted_ns);
-	put(writer, wait->address);
-	put(writer, wait->cgroup_row);
-	put(writer, wait->culprit_row);
-	put(writer, wait->culprit_ns);
-	put(writer, thread);
-	put(writer, waker);
-	put(writer, stack);
-	put(writer, kernel_stack);
-	put(writer, waker_stack);
-	put(writer, place);
-	put_chance(writer, wait->chance);
-	put_chance(writer, wait->waker_chance);
-	put(writer, wait->holder_tid);
-	put(writer, wait->cue_ns);
 	emit(writer, RECORD_WAIT);
 }
 

@@ -8,6 +8,9 @@
 #include "common/units.h"
 #include "trace/analysis/weights.h"
 
+#define SERVE_FELL_BEHIND                                                      \
+	"serve fell behind, so give it more CPU or a lower --stack-rate"
+
 static const char *const scope_names[NR_SCOPE_KINDS] = {
 	[SCOPE_CGROUP] = "cgroup",
 	[SCOPE_PROCESS] = "process",
@@ -50,9 +53,11 @@ void print_gaps(FILE *out, const struct recording *recording)
 			      format_duration(head->min_ns).text);
 	if (progress->lost_waits)
 		print_wrapped(
-			out, 0,
-			"Lost waits: %s, so totals are too low; record with a larger --buffer or with --sample.",
-			format_count(progress->lost_waits).text);
+			out, 0, "Lost waits: %s, so totals are too low; %s.",
+			format_count(progress->lost_waits).text,
+			head->flags & RECORDING_CHOSEN_ONLY ?
+				SERVE_FELL_BEHIND :
+				"record with a larger --buffer or with --sample");
 	if (progress->dropped_waits)
 		print_wrapped(
 			out, 0,
@@ -95,8 +100,11 @@ void print_stack_gaps(FILE *out, const struct recording *recording)
 	if (recording->progress.lost_stacks)
 		print_wrapped(
 			out, 0,
-			"Lost stacks: %s, so some waits have no call site; record with a larger --buffer.",
-			format_count(recording->progress.lost_stacks).text);
+			"Lost stacks: %s, so some waits have no call site; %s.",
+			format_count(recording->progress.lost_stacks).text,
+			is_chosen_only(recording) ?
+				SERVE_FELL_BEHIND :
+				"record with a larger --buffer");
 	if (has_nameless_jit(recording))
 		print_wrapped(
 			out, 0,
