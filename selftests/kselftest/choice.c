@@ -60,9 +60,11 @@ static char *trace_stop(void)
 	return text;
 }
 
-#define FOR_EACH_LINE(line, text)                                              \
-	for (char *rest_, *(line) = strtok_r(text, "\n", &rest_); (line);      \
-	     (line) = strtok_r(NULL, "\n", &rest_))
+/* Returns NULL after the last. */
+static char *next_line(char **rest)
+{
+	return **rest ? strsep(rest, "\n") : NULL;
+}
 
 /* The thread that the event was fired in. */
 static pid_t thread_of(const char *line)
@@ -98,7 +100,7 @@ TEST_F(events, describe_a_handoff)
 	handoffs_run(handoff);
 	trace = trace_stop();
 
-	FOR_EACH_LINE (line, trace) {
+	for (char *rest = trace, *line; (line = next_line(&rest));) {
 		ASSERT_TRUE(is_event(line, "lock_wait"));
 		ASSERT_EQ(thread_of(line), handoff->waiter);
 		ASSERT_EQ(field(line, "address"), (uintptr_t)&handoff->word);
@@ -145,7 +147,7 @@ TEST_F(events, match_the_histograms)
 	trace = trace_stop();
 	usage = worker_usage_since(pid, usage);
 
-	FOR_EACH_LINE (line, trace) {
+	for (char *rest = trace, *line; (line = next_line(&rest));) {
 		ASSERT_EQ(thread_of(line), pid);
 		if (is_event(line, "kernel_lock_wait"))
 			continue;
@@ -194,7 +196,7 @@ TEST_F(events, tell_io_from_sleep)
 	worker_run(pid);
 	trace = trace_stop();
 
-	FOR_EACH_LINE (line, trace)
+	for (char *rest = trace, *line; (line = next_line(&rest));)
 		nr += is_event(line, "io_wait") && thread_of(line) == pid;
 	CHECK_EXACT("waits for the disk", nr, ROUNDS);
 	free(trace);
@@ -212,7 +214,7 @@ TEST_F(events, admit_an_unknown_start)
 	worker_run(pid);
 	trace = trace_stop();
 
-	FOR_EACH_LINE (line, trace) {
+	for (char *rest = trace, *line; (line = next_line(&rest));) {
 		if (!is_event(line, "kernel_lock_wait"))
 			ASSERT_EQ(field(line, "no_start"), (uint64_t)!nr++);
 	}
@@ -534,7 +536,7 @@ TEST_F(cues, come_for_a_kernel_lock)
 	CHECK_NEAR("ns", longest.end_ns - longest.start_ns, 10 * ASLEEP, 10);
 	EXPECT_EQ(cued(&ear, &longest, LOCKSTAT_CUE_WAITER), pid);
 	EXPECT_TRUE(names_a_frame(fd, &longest, "n_tty_read"));
-	FOR_EACH_LINE (line, trace) {
+	for (char *rest = trace, *line; (line = next_line(&rest));) {
 		traced += thread_of(line) == pid && !field(line, "spun") &&
 			  field(line, "wait_ns") ==
 				  longest.end_ns - longest.start_ns;

@@ -17,7 +17,11 @@ enum storm {
 	STORM_HOTPLUG,
 	STORM_TRACER, /* ftrace comes and goes on the same tracepoints */
 	STORM_READERS, /* 32: quick, slow, a byte at a time, and killed */
+	/* Between them, the next three take every place for a stream. */
 	STORM_STREAMS,
+	STORM_STACKS, /* perf copies the stacks of chosen waits */
+	STORM_QUERIES, /* for waiters as they wake and exit, and for symbols */
+	STORM_EVENTS, /* the module's trace events go on and off */
 	NR_STORMS,
 };
 

@@ -10,6 +10,8 @@
 /* Small and brief, so that rows are displaced and retire all the time. */
 #define RESTLESS "max_cgroups=64 retain_seconds=1"
 
+#define EVENTS "/sys/kernel/tracing/events"
+
 RELOADING_SANDBOX(alone);
 RELOADING_SANDBOX(together);
 
@@ -27,6 +29,9 @@ FIXTURE_VARIANT_ADD(alone, hotplug) { STORM_HOTPLUG };
 FIXTURE_VARIANT_ADD(alone, tracer) { STORM_TRACER };
 FIXTURE_VARIANT_ADD(alone, readers) { STORM_READERS };
 FIXTURE_VARIANT_ADD(alone, streams) { STORM_STREAMS };
+FIXTURE_VARIANT_ADD(alone, stacks) { STORM_STACKS };
+FIXTURE_VARIANT_ADD(alone, queries) { STORM_QUERIES };
+FIXTURE_VARIANT_ADD(alone, events) { STORM_EVENTS };
 /* clang-format on */
 
 /* Watches the module for @ns, and until @storm has finished a round. */
@@ -115,6 +120,23 @@ TEST_F(together, reloads_under_load)
 	storm_start(STORM_CGROUPS);
 	reload(scaled(200));
 	endure(_metadata, STORM_CGROUPS, 0);
+	check_still_exact(_metadata);
+}
+
+/* Each switch has an interrupt on its way, and a CPU may be leaving. */
+TEST_F(together, unloads_with_events_on)
+{
+	module_reload(RESTLESS);
+	load_prepare();
+	storm_start(STORM_LOCKS);
+	storm_start(STORM_HOTPLUG);
+	for (uint64_t i = 0; i < scaled(50); i++) {
+		file_write(EVENTS "/lockstat/enable", "1");
+		sleep_ns(100 * MSEC);
+		reload(1);
+		ASSERT_STREQ(file_read(EVENTS "/lockstat/enable"), "0");
+	}
+	endure(_metadata, STORM_HOTPLUG, 0);
 	check_still_exact(_metadata);
 }
 
