@@ -311,8 +311,8 @@ static bool next_cue(const struct ear *ear, size_t *at, struct heard *heard)
 		struct perf_event_header header;
 		uint32_t pid, tid, raw_size;
 		char raw[];
-	} *sample = (const void *)((const char *)ear->page + getpagesize() +
-				   *at);
+	} *sample =
+		(const void *)((const char *)ear->page + getpagesize() + *at);
 
 	if (*at == __atomic_load_n(&ear->page->data_head, __ATOMIC_ACQUIRE))
 		return false;
@@ -339,8 +339,8 @@ static uint64_t count_cues(const struct ear *ear, enum lockstat_cue_role role)
 static pid_t cued(const struct ear *ear, const struct lockstat_event *event,
 		  enum lockstat_cue_role role)
 {
-	const uint64_t at_ns =
-		role == LOCKSTAT_CUE_WAKER ? event->runnable_ns : event->end_ns;
+	const uint64_t at_ns = role == LOCKSTAT_CUE_WAKER ? event->runnable_ns :
+							    event->end_ns;
 	struct heard heard;
 
 	for (size_t at = 0; next_cue(ear, &at, &heard);) {
@@ -431,8 +431,8 @@ static struct estimate estimate(int fd, const struct ear *ear)
 		if (!event.chance)
 			continue;
 		sum.nr_chosen++;
-		sum.nr_long_and_certain +=
-			ns >= LONG_NAP && event.chance == LOCKSTAT_CERTAIN;
+		sum.nr_long_and_certain += ns >= LONG_NAP &&
+					   event.chance == LOCKSTAT_CERTAIN;
 		sum.weighted_ns += ns * LOCKSTAT_CERTAIN / event.chance;
 	}
 	return sum;

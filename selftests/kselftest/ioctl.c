@@ -75,7 +75,8 @@ TEST_F(ioctls, bad_values)
 	EXPECT_EQ(OPEN_ERROR(.flags = LOCKSTAT_STREAM_CHOSEN_ONLY), EINVAL);
 	EXPECT_EQ(OPEN_ERROR(.reserved = 1), EINVAL);
 	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_MAX_STACK_RATE), 0);
-	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_MAX_STACK_RATE + 1), EINVAL);
+	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_MAX_STACK_RATE + 1),
+		  EINVAL);
 	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_ALL_STACKS - 1), EINVAL);
 	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_ALL_STACKS), 0);
 	EXPECT_EQ(OPEN_ERROR(.flags = LOCKSTAT_STREAM_CHILDREN), EINVAL);
@@ -122,9 +123,12 @@ TEST_F(ioctls, query_sizes)
 		uint32_t size;
 	} queries[] = {
 		{ LOCKSTAT_STREAM_STATS, sizeof(struct lockstat_stream_stats) },
-		{ LOCKSTAT_STREAM_STACKS, sizeof(struct lockstat_stream_stacks) },
-		{ LOCKSTAT_STREAM_SYMBOL, sizeof(struct lockstat_stream_symbol) },
-		{ LOCKSTAT_STREAM_WAITER, sizeof(struct lockstat_stream_waiter) },
+		{ LOCKSTAT_STREAM_STACKS,
+		  sizeof(struct lockstat_stream_stacks) },
+		{ LOCKSTAT_STREAM_SYMBOL,
+		  sizeof(struct lockstat_stream_symbol) },
+		{ LOCKSTAT_STREAM_WAITER,
+		  sizeof(struct lockstat_stream_waiter) },
 	};
 	const int fd = stream_open((struct lockstat_stream_open){});
 	const int device = open_device();

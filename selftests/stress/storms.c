@@ -384,11 +384,13 @@ static void stacks_round(struct gust *gust)
 		.sample_period = gust->rounds % 5,
 	};
 	struct pollfd stream = { .fd = open_stream(args), .events = POLLIN };
-	struct perf_event_mmap_page *rings[nr_cpus()];
+	const bool stream_first = gust->rounds % 2;
+	const int nr_rings = nr_cpus();
+	struct perf_event_mmap_page *rings[nr_rings];
 
 	if (stream.fd < 0)
 		return;
-	for (int cpu = 0; cpu < nr_cpus(); cpu++)
+	for (int cpu = 0; cpu < nr_rings; cpu++)
 		rings[cpu] = start_sampler(stream.fd, cpu);
 	fight();
 	for (int i = 0; i < 20 && poll(&stream, 1, 0) == 1; i++)
@@ -399,11 +401,11 @@ static void stacks_round(struct gust *gust)
 		MUST(EVENTUALLY(__atomic_load_n(&rings[0]->data_head,
 						__ATOMIC_RELAXED)));
 
-	if (gust->rounds % 2)
+	if (stream_first)
 		close(stream.fd);
-	for (int cpu = 0; cpu < nr_cpus(); cpu++)
+	for (int cpu = 0; cpu < nr_rings; cpu++)
 		MUST(!rings[cpu] || !munmap(rings[cpu], SAMPLER_BYTES));
-	if (gust->rounds % 2 == 0)
+	if (!stream_first)
 		close(stream.fd);
 }
 
@@ -435,10 +437,12 @@ static void name_frames(int fd)
 	const ssize_t length = read(fd, bytes, sizeof(bytes));
 
 	MUST(length > 0);
-	for (const char *at = bytes; at < bytes + length; at += PLAIN_EVENT_BYTES) {
+	for (const char *at = bytes; at < bytes + length;
+	     at += PLAIN_EVENT_BYTES) {
 		struct lockstat_stream_symbol symbol = { sizeof(symbol) };
 
-		memcpy(&symbol.address, at + offsetof(struct lockstat_event, frames),
+		memcpy(&symbol.address,
+		       at + offsetof(struct lockstat_event, frames),
 		       sizeof(symbol.address));
 		MUST(!ioctl(fd, LOCKSTAT_STREAM_SYMBOL, &symbol));
 		MUST(!symbol.address || strstr(symbol.text, "+0x"));
@@ -496,8 +500,9 @@ static void events_round(struct gust *gust)
 	close(device);
 
 	for (size_t i = 0; i < 2 * sizeof(events) / sizeof(*events); i++) {
-		switch_event(events[random() % (sizeof(events) / sizeof(*events))],
-			     i % 3);
+		switch_event(
+			events[random() % (sizeof(events) / sizeof(*events))],
+			i % 3);
 		sleep_ns(20 * MSEC);
 	}
 	switch_event("lockstat", true);
