@@ -363,6 +363,7 @@ static int stream_with_stacks(const char *cgroup, uint32_t rate, uint32_t flags)
 TEST_F(cues, come_in_waiter_and_waker)
 {
 	const struct handoffs *handoff = spawn_handoffs();
+	const struct usage usage = worker_usage(handoff->waiter);
 	const struct ear plain = listen_to(stream_with_stacks("waiter", 0, 0));
 	const int fd = stream_with_stacks("waiter", 200, 0);
 	const struct ear ear = listen_to(fd);
@@ -387,7 +388,8 @@ TEST_F(cues, come_in_waiter_and_waker)
 		locks++;
 	}
 	CHECK_EXACT("lock waits", locks, ROUNDS);
-	CHECK_EXACT("sleeps, for its start", sleeps, 1);
+	CHECK_EXACT("other sleeps", sleeps,
+		    worker_usage_since(handoff->waiter, usage).sleeps - ROUNDS);
 	CHECK_EXACT("cues for a stream that takes no stacks",
 		    count_cues(&plain, LOCKSTAT_CUE_WAITER) +
 			    count_cues(&plain, LOCKSTAT_CUE_WAKER),
