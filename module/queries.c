@@ -126,7 +126,7 @@ static const struct query {
 	QUERY(LOCKSTAT_STREAM_STATS, stats, lost),
 	QUERY(LOCKSTAT_STREAM_STACKS, stacks, stream),
 	QUERY(LOCKSTAT_STREAM_SYMBOL, symbol, text),
-	QUERY(LOCKSTAT_STREAM_WAITER, waiter, event.waker_chance),
+	QUERY(LOCKSTAT_STREAM_WAITER, waiter, event.cue_ns),
 };
 
 static long answer(const struct query *query, const struct lockstat_listener *listener,

@@ -2,9 +2,12 @@
 #include "trace/capture/recorder.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/units.h"
+
+#define RECORDER_NICE (-20)
 
 static struct session session;
 static sigset_t signals;
@@ -24,6 +27,16 @@ static void block_signals(void)
 		sigaddset(&signals, numbers[i]);
 	}
 	sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+/*
+ * As one among many runnable threads we would fall behind, and still have the same
+ * work to do. If we were given a priority, we keep it.
+ */
+static bool raise_priority(void)
+{
+	return !getpriority(PRIO_PROCESS, 0) &&
+	       !setpriority(PRIO_PROCESS, 0, RECORDER_NICE);
 }
 
 static int next_signal(long timeout_ns)
@@ -104,9 +117,12 @@ static void sum_up(void)
 
 void record_to(const char *path, const struct session_options *options)
 {
+	const bool raised = raise_priority();
 	bool spared;
 
 	session_prepare(&session, options);
+	if (raised && session.target.command)
+		setpriority(PRIO_PROCESS, session.target.pid, 0);
 	block_signals();
 	session_start(&session);
 	session_begin_file(&session, path);
