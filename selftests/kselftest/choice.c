@@ -556,7 +556,16 @@ static int find_waiter(int fd, pid_t first,
 	return ioctl(fd, LOCKSTAT_STREAM_WAITER, waiter) ? errno : 0;
 }
 
-/* As the thread's "syscall" file in /proc ends. */
+/* The file's last two words. */
+static const char *sp_and_ip_in_proc(pid_t pid)
+{
+	const char *text = file_read(format("/proc/%d/syscall", pid));
+	const char *ip = strrchr(text, ' ');
+
+	MUST(ip);
+	return memrchr(text, ' ', ip - text);
+}
+
 static const char *sp_and_ip(const struct lockstat_stream_waiter *waiter)
 {
 	const struct user_regs_struct *regs = (const void *)waiter->regs;
@@ -607,9 +616,7 @@ TEST_F(waiters, asleep)
 	EXPECT_EQ(event->flags,
 		  LOCKSTAT_EVENT_UNFINISHED | LOCKSTAT_EVENT_SHARED);
 	EXPECT_EQ(event->address, (uintptr_t)word);
-	EXPECT_NE(strstr(file_read(format("/proc/%d/syscall", pid)),
-			 sp_and_ip(&waiter)),
-		  NULL);
+	EXPECT_STREQ(sp_and_ip(&waiter), sp_and_ip_in_proc(pid));
 
 	ASSERT_EQ(find_waiter(fd, pid, &again), 0);
 	EXPECT_EQ(again.event.start_ns, event->start_ns);
