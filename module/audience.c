@@ -34,7 +34,7 @@ void lockstat_listening_end(bool to_all)
 	atomic_sub(to_all, &nr_listening_to_all);
 }
 
-bool lockstat_anyone_listens_to_all(void)
+__always_inline bool lockstat_anyone_listens_to_all(void)
 {
 	return atomic_read(&nr_listening_to_all);
 }
@@ -95,8 +95,8 @@ static __always_inline u32 draw_for(const struct lockstat_listener *listener,
 }
 
 /*
- * @p is being woken. A sleep that is still under a listener's minimum may never
- * reach it, so is left to its second ticket.
+ * @p is being woken, and @draws has no winner. A sleep that is still under a
+ * listener's minimum may never reach it, so is left to its second ticket.
  */
 __always_inline void lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
 					    const struct lockstat_ticket *asleep)
@@ -104,7 +104,6 @@ __always_inline void lockstat_audience_draw(struct lockstat_draws *draws, struct
 	unsigned int i;
 
 	draws->site = asleep->site;
-	draws->won = 0;
 	for (i = 0; i < LOCKSTAT_MAX_STREAMS; i++)
 		draws->results[i] = UNDECIDED;
 	for (i = 0; i < READ_ONCE(nr_places); i++) {
@@ -125,8 +124,15 @@ static u32 chance_of_either(u32 first, u32 second)
 	return first + second - (u64)first * second / LOCKSTAT_CERTAIN;
 }
 
+/* It rounds up, since a chance of 0 would mean that the wait was not chosen. */
+static u32 sifted(u32 chance, unsigned int shift)
+{
+	return (chance + BIT(shift) - 1) >> shift;
+}
+
 static __always_inline void admit(struct lockstat_audience *audience,
-				  struct lockstat_listener *listener, u32 first, u32 second)
+				  struct lockstat_listener *listener, u32 first, u32 second,
+				  unsigned int shift)
 {
 	struct lockstat_member *member = &audience->by_place[listener->place];
 
@@ -135,9 +141,10 @@ static __always_inline void admit(struct lockstat_audience *audience,
 	if (likely(!((first | second) & LOCKSTAT_WON)))
 		return;
 	audience->chosen_by |= BIT(listener->place);
-	member->chance = chance_of_either(first & ~LOCKSTAT_WON, second & ~LOCKSTAT_WON);
+	member->chance =
+		sifted(chance_of_either(first & ~LOCKSTAT_WON, second & ~LOCKSTAT_WON), shift);
 	if (first & LOCKSTAT_WON)
-		member->waker_chance = first & ~LOCKSTAT_WON;
+		member->waker_chance = sifted(first & ~LOCKSTAT_WON, shift);
 }
 
 /*
@@ -179,7 +186,7 @@ __always_inline bool lockstat_audience_find(struct lockstat_audience *audience,
 		}
 
 		if (unlikely((first | second) & LOCKSTAT_WON) || !listener->chosen_only)
-			admit(audience, listener, first, second);
+			admit(audience, listener, first, second, last->shift);
 	}
 	return audience->members;
 }

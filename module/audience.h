@@ -43,12 +43,14 @@ struct lockstat_listener {
  * @results: For each listener, what lockstat_draw() gave, or why there was no draw
  * @site: Its ticket's
  * @cue_ns: How long taking the waker's stack held up the wakeup; set if @won is
+ * @sifting: An enum lockstat_sifting. If it was held, only @won is set.
  * @won: A bit for each listener that chose it
  */
 struct lockstat_draws {
 	u32 results[LOCKSTAT_MAX_STREAMS];
 	u32 site;
 	u32 cue_ns;
+	u8 sifting;
 	u8 won;
 };
 

@@ -34,6 +34,11 @@
 #define LEAST_SHIFT 10
 #define MOST_DEBT (32ULL << DEBT_SHIFT)
 
+/* Sifting under a chance of 1/64 adds at most a ninth of a coin toss's variance. */
+#define MESH_SHIFT 6
+
+DEFINE_PER_CPU(u64, lockstat_mesh[LOCKSTAT_NR_STRATA]);
+
 void lockstat_chooser_init(struct lockstat_chooser *chooser, u32 rate, u64 now)
 {
 	unsigned int stratum, i;
@@ -143,10 +148,15 @@ noinline u32 lockstat_draw_in_full(struct lockstat_chooser *chooser,
 				   struct lockstat_stratum *stratum, struct lockstat_line *line,
 				   u64 ns, u64 now, unsigned int nr_stacks)
 {
+	unsigned int i;
 	u32 chance;
 
-	if (now >= chooser->next_pay)
+	if (now >= chooser->next_pay) {
 		pay_chooser(chooser, now);
+		for (i = 0; i < LOCKSTAT_NR_STRATA; i++)
+			__this_cpu_write(lockstat_mesh[i],
+					 chooser->strata[i].threshold >> MESH_SHIFT);
+	}
 	chance = lockstat_chance_of(stratum, ns);
 	stratum->unsettled += chance * nr_stacks;
 	if (stratum->unsettled >= LOCKSTAT_MOST_UNSETTLED)

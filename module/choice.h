@@ -3,6 +3,7 @@
 #define _LOCKSTAT_CHOICE_H
 
 #include <linux/hash.h>
+#include <linux/percpu.h>
 #include <linux/time64.h>
 
 #include "uapi/lockstat_stream.h"
@@ -75,6 +76,7 @@ struct lockstat_chooser {
  * @site: A number that the waits of one thread at one call site share
  * @kind: What it was spent on
  * @nr_stacks: How many it takes if it wins
+ * @shift: It stands for 2^@shift parts, of which the sieve held back the others
  */
 struct lockstat_ticket {
 	u64 ns;
@@ -82,11 +84,20 @@ struct lockstat_ticket {
 	u32 site;
 	enum lockstat_kind kind;
 	unsigned int nr_stacks;
+	unsigned int shift;
 };
+
+/* For each stratum, the length under which a part's chance is slim. */
+DECLARE_PER_CPU(u64, lockstat_mesh[LOCKSTAT_NR_STRATA]);
 
 void lockstat_chooser_init(struct lockstat_chooser *chooser, u32 rate, u64 now);
 u32 lockstat_draw_in_full(struct lockstat_chooser *chooser, struct lockstat_stratum *stratum,
 			  struct lockstat_line *line, u64 ns, u64 now, unsigned int nr_stacks);
+
+static __always_inline unsigned int lockstat_stratum_of(enum lockstat_kind kind, u64 ns)
+{
+	return 2 * kind + (ns >= LOCKSTAT_LONG_NS);
+}
 
 static __always_inline u32 lockstat_chance_of(const struct lockstat_stratum *stratum, u64 ns)
 {
@@ -98,18 +109,19 @@ static __always_inline u32 lockstat_draw(struct lockstat_chooser *chooser,
 					 const struct lockstat_ticket *ticket)
 {
 	struct lockstat_stratum *stratum =
-		&chooser->strata[2 * ticket->kind + (ticket->ns >= LOCKSTAT_LONG_NS)];
+		&chooser->strata[lockstat_stratum_of(ticket->kind, ticket->ns)];
+	const u64 ns = ticket->ns << ticket->shift;
 	struct lockstat_line *line;
 	u32 chance, unsettled;
 
 	/* Or its address is worked out anew for each field. */
 	OPTIMIZER_HIDE_VAR(stratum);
 	line = &stratum->lines[hash_32(ticket->site, LOCKSTAT_LINE_BITS)];
-	chance = lockstat_chance_of(stratum, ticket->ns);
+	chance = lockstat_chance_of(stratum, ns);
 	unsettled = stratum->unsettled + chance * ticket->nr_stacks;
 	if (unlikely(unsettled >= LOCKSTAT_MOST_UNSETTLED || line->used + chance > line->mark ||
 		     ticket->now >= chooser->next_pay))
-		return lockstat_draw_in_full(chooser, stratum, line, ticket->ns, ticket->now,
+		return lockstat_draw_in_full(chooser, stratum, line, ns, ticket->now,
 					     ticket->nr_stacks);
 	stratum->unsettled = unsettled;
 	line->used += chance;

@@ -36,7 +36,7 @@ struct lockstat_runs {
  * @running: The entry of the task on it, to save a lookup. Only a guess, since
  *	some switches go untraced. Belongs to waits.c.
  * @cache: Takes its samples. Belongs to buffer.c.
- * @dice: Belongs to lockstat_random_below()
+ * @dice: Belongs to lockstat_random()
  * @nr_misses: Of blame in @cache. Belongs to buffer.c.
  * @runs: Belongs to runs.c
  * @tally: Belongs to tally.c
@@ -57,12 +57,17 @@ struct lockstat_cpu {
 DECLARE_PER_CPU_ALIGNED(struct lockstat_cpu, lockstat_cpu);
 
 /* Knuth's linear congruence, whose top bits are good. Needs interrupts off. */
-static __always_inline u64 lockstat_random_below(u64 limit)
+static __always_inline u32 lockstat_random(void)
 {
 	const u64 dice = __this_cpu_read(lockstat_cpu.dice) * 6364136223846793005ULL + 1;
 
 	__this_cpu_write(lockstat_cpu.dice, dice);
-	return mul_u64_u32_shr(limit, dice >> 32, 32);
+	return dice >> 32;
+}
+
+static __always_inline u64 lockstat_random_below(u64 limit)
+{
+	return mul_u64_u32_shr(limit, lockstat_random(), 32);
 }
 
 #endif /* _LOCKSTAT_CPU_H */

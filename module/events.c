@@ -10,6 +10,7 @@
 
 #include "census.h"
 #include "now.h"
+#include "sieve.h"
 #include "trace.h"
 
 /* The most frames of ours that can lie above the lock's slow path. */
@@ -31,16 +32,35 @@ static __always_inline enum lockstat_kind sleep_kind(u8 futex, const struct task
 	return p->in_iowait ? LOCKSTAT_KIND_IO : LOCKSTAT_KIND_SLEEP;
 }
 
+static noinline void draw_for_sleep(struct lockstat_draws *draws, struct task_struct *p,
+				    enum lockstat_kind kind, u64 ns, u64 woken_at)
+{
+	const bool by_task = in_task();
+	const struct lockstat_ticket asleep = {
+		.ns = ns,
+		.now = woken_at,
+		/* One that is still on its CPU may be changing its registers. */
+		.site = ns ? site_of(p) : 0,
+		.kind = kind,
+		.nr_stacks = 1 + by_task,
+		.shift = lockstat_shift_of(draws->sifting),
+	};
+
+	lockstat_audience_draw(draws, p, &asleep);
+	if (likely(!draws->won))
+		return;
+	if (by_task)
+		lockstat_trace_waker(p, woken_at, draws->won);
+	draws->cue_ns = by_task ? min_t(u64, lockstat_now() - woken_at, U32_MAX) : 0;
+}
+
 __always_inline void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p,
 					 u64 woken_at)
 {
 	struct lockstat_draws *draws = &t->waker.draws;
+	enum lockstat_kind kind = LOCKSTAT_KIND_SLEEP;
 	const bool by_task = in_task();
-	struct lockstat_ticket asleep = {
-		.now = woken_at,
-		.kind = LOCKSTAT_KIND_SLEEP,
-		.nr_stacks = 1 + by_task,
-	};
+	u64 ns = 0;
 
 	/* It will not sleep now. It may hold no lock, and have interrupts on. */
 	if (p == current)
@@ -52,16 +72,13 @@ __always_inline void lockstat_note_waker(struct lockstat_thread *t, struct task_
 
 	/* Pairs with the release at switch-out. One that has yet to has slept no time. */
 	if (smp_load_acquire(&t->state) == LOCKSTAT_SLEEPING && t->out_at) {
-		asleep.ns = woken_at - min(t->out_at, woken_at);
-		asleep.kind = sleep_kind(t->futex, p);
-		asleep.site = site_of(p);
+		ns = woken_at - min(t->out_at, woken_at);
+		kind = sleep_kind(t->futex, p);
 	}
-	lockstat_audience_draw(draws, p, &asleep);
-	if (likely(!draws->won))
-		return;
-	if (by_task)
-		lockstat_trace_waker(p, woken_at, draws->won);
-	draws->cue_ns = by_task ? min_t(u64, lockstat_now() - woken_at, U32_MAX) : 0;
+	draws->won = 0;
+	draws->sifting = lockstat_sift(kind, ns);
+	if (draws->sifting != LOCKSTAT_HELD)
+		draw_for_sleep(draws, p, kind, ns, woken_at);
 }
 
 static __always_inline bool waker_is_known(const struct lockstat_thread *t)
@@ -193,20 +210,25 @@ static noinline bool wait_is_traced(const struct lockstat_thread *t, const struc
 								    LOCKSTAT_EVENT_PREEMPT);
 }
 
-/* @p is being switched in, and its wait is about to be booked. */
-void lockstat_report_wait(const struct lockstat_thread *t,
-			  struct task_struct *p,
-			  const struct lockstat_slot *slot, u64 now)
+static __always_inline enum lockstat_kind runnable_kind(const struct lockstat_thread *t)
+{
+	return t->state == LOCKSTAT_SLEEPING && t->futex == LOCKSTAT_FUTEX_LOCK ?
+		       LOCKSTAT_KIND_HANDOFF :
+		       LOCKSTAT_KIND_QUEUE;
+}
+
+static noinline void draw_for_wait(const struct lockstat_thread *t, struct task_struct *p,
+				   const struct lockstat_slot *slot, u64 now,
+				   const struct lockstat_draws *draws, unsigned int shift)
 {
 	const u64 runnable_at = lockstat_thread_runnable_at(t);
-	const bool handoff = t->state == LOCKSTAT_SLEEPING && t->futex == LOCKSTAT_FUTEX_LOCK;
-	const struct lockstat_draws *draws = waker_is_known(t) ? &t->waker.draws : NULL;
 	const struct lockstat_ticket runnable = {
 		.ns = now - runnable_at,
 		.now = now,
 		.site = draws ? draws->site : site_of(p),
-		.kind = handoff ? LOCKSTAT_KIND_HANDOFF : LOCKSTAT_KIND_QUEUE,
+		.kind = runnable_kind(t),
 		.nr_stacks = 1,
+		.shift = shift,
 	};
 	struct lockstat_audience *audience = this_cpu_ptr(&switch_audience);
 
@@ -214,6 +236,30 @@ void lockstat_report_wait(const struct lockstat_thread *t,
 				   draws) ||
 	    (lockstat_trace_is_on() && wait_is_traced(t, p)))
 		tell_wait(audience, t, p, slot, now);
+}
+
+/* @p is being switched in, and its wait is about to be booked. */
+noinline void lockstat_report_wait(const struct lockstat_thread *t, struct task_struct *p,
+				   const struct lockstat_slot *slot, u64 now)
+{
+	const struct lockstat_draws *draws = &t->waker.draws;
+	u64 ns = now - lockstat_thread_runnable_at(t);
+	enum lockstat_sifting sifting = draws->sifting;
+
+	if (!waker_is_known(t)) {
+		draws = NULL;
+		sifting = lockstat_sift(runnable_kind(t), ns);
+	} else if (sifting != LOCKSTAT_UNSIFTED) {
+		if (unlikely(draws->won))
+			ns -= min_t(u64, draws->cue_ns, ns);
+		/* Passed or held, it is now drawn for by this part alone. */
+		if (!lockstat_is_fine(runnable_kind(t), ns)) {
+			draws = NULL;
+			sifting = LOCKSTAT_UNSIFTED;
+		}
+	}
+	if (sifting != LOCKSTAT_HELD)
+		draw_for_wait(t, p, slot, now, draws, lockstat_shift_of(sifting));
 }
 
 static void describe_stack(struct lockstat_event *event)

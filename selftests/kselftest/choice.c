@@ -474,6 +474,28 @@ TEST_F(cues, have_weights_that_add_up)
 	}
 }
 
+#define BRIEF_NAPS 60000
+
+static void take_brief_naps(void *unused)
+{
+	park_times(BRIEF_NAPS, 100 * USEC);
+}
+
+/* With no other listener, most of these do not even get a draw. */
+TEST_F(cues, have_weights_that_add_up_in_a_lone_profile)
+{
+	const pid_t pid = worker_spawn("app", 0, 1, take_brief_naps, NULL);
+	const int fd =
+		stream_with_stacks("app", 20, LOCKSTAT_STREAM_CHOSEN_ONLY);
+	const struct ear ear = listen_to(fd);
+
+	window_open();
+	worker_run(pid);
+	window_close();
+	CHECK_NEAR("weighted ns", estimate(fd, &ear).weighted_ns,
+		   booked("app", LOCKSTAT_PARK_WAIT).sum_ns, 20);
+}
+
 /* The reader of a terminal holds a mutex for as long as it waits for input. */
 static void read_a_byte(void *fd)
 {
