@@ -191,6 +191,29 @@ TEST(recording_version_1_sample)
 		"[260,259,\"hot_lock\"]");
 }
 
+TEST(recording_version_2_sample)
+{
+	expect_output(
+		"lockstat-trace locks -i samples/recording-2.rec | grep -A2 ^hot_lock | tr -s ' '",
+		"hot_lock 611ms 57 ~23.6ms ~6.42ms 8.4% global contend/205\n"
+		" waits 100.0% take_hot+0x2d\n"
+		" releases *97.4% give_hot+0xf\n"
+		"--\n"
+		"hot_lock 11.5ms contend/219 contend/205\n"
+		" in take_hot+0x2d\n"
+		"1 more had waited for under 10.0ms.");
+	expect_output(
+		"lockstat-trace flame -i samples/recording-2.rec 2>/dev/null | grep 'use_hot;usleep.*sleep]' | grep -o '.timer.*'",
+		"[timer];[sleep] 282083");
+}
+
+TEST(recording_version_2_segment)
+{
+	expect_output(
+		"lockstat-trace locks -i samples/segment-2.rec --json | jq -c '.locks[0] | [.name, .wait.count, .wait.total_ns, .wait.estimated]'",
+		"[\"hot_lock\",58,564529761,true]");
+}
+
 TEST(recording_errors)
 {
 	expect_error("lockstat-trace locks -i $T/none", "No such file");
