@@ -29,7 +29,7 @@
 
 /* So that the default folder holds a day of a host that never rests. */
 #define HOST_STACK_RATE 200
-#define MOST_STACK_RATE 50
+#define MOST_STACK_RATE 25
 #define LEAST_STACK_RATE 2
 
 static sigset_t signals;

@@ -38,7 +38,7 @@ static const struct cli_option serve_options[] = {
 	{ "max-size", "SIZE", "delete the oldest part beyond this (default 1G)",
 	  .parse = set_max_size },
 	{ "stack-rate", "N",
-	  "take about N stacks a second per CPU (default 2 to 50)",
+	  "take about N stacks a second per CPU (default 2 to 25)",
 	  .parse = set_stack_rate },
 	{ NULL },
 };
