@@ -98,8 +98,9 @@ static __always_inline u32 draw_for(const struct lockstat_listener *listener,
  * @p is being woken, and @draws has no winner. A sleep that is still under a
  * listener's minimum may never reach it, so is left to its second ticket.
  */
-__always_inline void lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
-					    const struct lockstat_ticket *asleep)
+static __always_inline void
+lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
+		       const struct lockstat_ticket *asleep)
 {
 	unsigned int i;
 
@@ -151,10 +152,9 @@ static __always_inline void admit(struct lockstat_audience *audience,
  * @p's wait has ended with the part @last. @draws is NULL unless a wakeup began
  * that part. Returns whether anyone is to hear of it.
  */
-__always_inline bool lockstat_audience_find(struct lockstat_audience *audience,
-					    struct task_struct *p, u64 whole_ns,
-					    const struct lockstat_ticket *last,
-					    const struct lockstat_draws *draws)
+static __always_inline bool
+lockstat_audience_find(struct lockstat_audience *audience, struct task_struct *p, u64 whole_ns,
+		       const struct lockstat_ticket *last, const struct lockstat_draws *draws)
 {
 	unsigned int i;
 

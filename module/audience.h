@@ -88,12 +88,12 @@ bool lockstat_audience_is_full(void);
 void lockstat_audience_join(struct lockstat_listener *listener);
 void lockstat_audience_leave(struct lockstat_listener *listener);
 
-/* These need interrupts off. */
-void lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
-			    const struct lockstat_ticket *asleep);
-bool lockstat_audience_find(struct lockstat_audience *audience, struct task_struct *p,
-			    u64 whole_ns, const struct lockstat_ticket *last,
-			    const struct lockstat_draws *draws);
+/* These need interrupts off. The static ones are inlined across build.c's files. */
+static void lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
+				   const struct lockstat_ticket *asleep);
+static bool lockstat_audience_find(struct lockstat_audience *audience, struct task_struct *p,
+				   u64 whole_ns, const struct lockstat_ticket *last,
+				   const struct lockstat_draws *draws);
 void lockstat_audience_tell(const struct lockstat_audience *audience,
 			    struct lockstat_event *event);
 
