@@ -19,6 +19,7 @@ DEFINE_STATIC_KEY_FALSE(lockstat_listening);
 
 static struct lockstat_listener __rcu *listeners[LOCKSTAT_MAX_STREAMS] __read_mostly;
 static atomic_t nr_listening_to_all __read_mostly;
+static unsigned int nr_wanting_culprits __read_mostly;
 /* One more than the last place that is taken. */
 static unsigned int nr_places __read_mostly;
 
@@ -34,9 +35,19 @@ void lockstat_listening_end(bool to_all)
 	atomic_sub(to_all, &nr_listening_to_all);
 }
 
-__always_inline bool lockstat_anyone_listens_to_all(void)
+static __always_inline bool lockstat_anyone_listens_to_all(void)
 {
 	return atomic_read(&nr_listening_to_all);
+}
+
+bool lockstat_anyone_wants_culprits(void)
+{
+	return READ_ONCE(nr_wanting_culprits);
+}
+
+static bool listens_to_all(const struct lockstat_listener *listener)
+{
+	return !listener->chosen_only || listener->stack_rate == LOCKSTAT_ALL_STACKS;
 }
 
 static unsigned int first_free_place(void)
@@ -57,7 +68,8 @@ void lockstat_audience_join(struct lockstat_listener *listener)
 {
 	unsigned int cpu;
 
-	lockstat_listening_begin(!listener->chosen_only);
+	lockstat_listening_begin(listens_to_all(listener));
+	WRITE_ONCE(nr_wanting_culprits, nr_wanting_culprits + !listener->chosen_only);
 	listener->place = first_free_place();
 	listener->joined_at = ktime_get_ns();
 	for_each_possible_cpu(cpu)
@@ -73,7 +85,8 @@ void lockstat_audience_leave(struct lockstat_listener *listener)
 	RCU_INIT_POINTER(listeners[listener->place], NULL);
 	while (nr_places && !rcu_access_pointer(listeners[nr_places - 1]))
 		WRITE_ONCE(nr_places, nr_places - 1);
-	lockstat_listening_end(!listener->chosen_only);
+	WRITE_ONCE(nr_wanting_culprits, nr_wanting_culprits - !listener->chosen_only);
+	lockstat_listening_end(listens_to_all(listener));
 }
 
 static __always_inline bool concerns(const struct lockstat_listener *listener,

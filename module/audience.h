@@ -78,10 +78,14 @@ static __always_inline bool lockstat_anyone_listens(void)
 	return static_branch_unlikely(&lockstat_listening);
 }
 
-/* These sleep. @to_all is for a listener that wants every wait's culprit. */
+/* These sleep. @to_all is for a listener from which no wait may be sifted. */
 void lockstat_listening_begin(bool to_all);
 void lockstat_listening_end(bool to_all);
-bool lockstat_anyone_listens_to_all(void);
+
+/* Static, so that it can be inlined across build.c's files. */
+static bool lockstat_anyone_listens_to_all(void);
+/* A stream is open that reports every wait, and so its culprit. */
+bool lockstat_anyone_wants_culprits(void);
 
 /* The caller serialises these three. */
 bool lockstat_audience_is_full(void);

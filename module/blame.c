@@ -212,7 +212,7 @@ void lockstat_blame_carry(struct lockstat_carry *carry, u32 victim, unsigned int
 	const struct lockstat_runs *runs = per_cpu_ptr(&lockstat_cpu.runs, cpu);
 	const u64 ns = lockstat_span_ns(leg) - throttled->ns;
 
-	if (lockstat_anyone_listens() && lockstat_anyone_listens_to_all())
+	if (lockstat_anyone_listens() && lockstat_anyone_wants_culprits())
 		give_tally(carry, victim, ns, runs, leg, throttled, FOR_AN_EVENT);
 	else if (throttled->ns)
 		give_tally(carry, victim, ns, runs, leg, throttled, steps_for(ns, leg.to));

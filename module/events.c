@@ -54,8 +54,8 @@ static noinline void draw_for_sleep(struct lockstat_draws *draws, struct task_st
 	draws->cue_ns = by_task ? min_t(u64, lockstat_now() - woken_at, U32_MAX) : 0;
 }
 
-__always_inline void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p,
-					 u64 woken_at)
+static __always_inline void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p,
+						u64 woken_at)
 {
 	struct lockstat_draws *draws = &t->waker.draws;
 	enum lockstat_kind kind = LOCKSTAT_KIND_SLEEP;

@@ -44,13 +44,13 @@ static atomic_t nr_events_on __read_mostly;
 static int trace_event_on(void)
 {
 	atomic_inc(&nr_events_on);
-	lockstat_listening_begin(false);
+	lockstat_listening_begin(true);
 	return 0;
 }
 
 static void trace_event_off(void)
 {
-	lockstat_listening_end(false);
+	lockstat_listening_end(true);
 	atomic_dec(&nr_events_on);
 }
 

@@ -496,6 +496,46 @@ TEST_F(cues, have_weights_that_add_up_in_a_lone_profile)
 		   booked("app", LOCKSTAT_PARK_WAIT).sum_ns, 20);
 }
 
+#define FEW_NAPS 1000
+
+static void take_naps_in_three_turns(void *unused)
+{
+	for (int turn = 0; turn < 3; turn++) {
+		park_times(FEW_NAPS, 100 * USEC);
+		worker_yield();
+	}
+}
+
+/* What a profile passes over still reaches those who asked for every wait. */
+TEST_F(cues, of_a_profile_take_nothing_from_others)
+{
+	const pid_t pid =
+		worker_spawn("app", 0, 1, take_naps_in_three_turns, NULL);
+	uint64_t traced = 0, certain = 0;
+	struct lockstat_event event;
+	char *trace;
+	int fd;
+
+	stream_with_stacks("app", 1, LOCKSTAT_STREAM_CHOSEN_ONLY);
+	worker_run(pid);
+
+	trace_start("park_wait", "app");
+	worker_run(pid);
+	trace = trace_stop();
+	for (char *rest = trace; next_line(&rest);)
+		traced++;
+	CHECK_EXACT("trace events", traced, FEW_NAPS);
+	free(trace);
+
+	fd = stream_with_stacks("app", LOCKSTAT_ALL_STACKS,
+				LOCKSTAT_STREAM_CHOSEN_ONLY);
+	worker_run(pid);
+	while (stream_next(fd, &event))
+		certain += event.type == LOCKSTAT_EVENT_PARK &&
+			   event.chance == LOCKSTAT_CERTAIN;
+	CHECK_EXACT("with all stacks", certain, FEW_NAPS);
+}
+
 /* The reader of a terminal holds a mutex for as long as it waits for input. */
 static void read_a_byte(void *fd)
 {
