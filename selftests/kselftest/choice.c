@@ -496,12 +496,13 @@ TEST_F(cues, have_weights_that_add_up_in_a_lone_profile)
 		   booked("app", LOCKSTAT_PARK_WAIT).sum_ns, 20);
 }
 
-#define FEW_NAPS 1000
+/* Enough to raise a threshold far above a nap. */
+#define NAPS_IN_A_TURN 4000
 
 static void take_naps_in_three_turns(void *unused)
 {
 	for (int turn = 0; turn < 3; turn++) {
-		park_times(FEW_NAPS, 100 * USEC);
+		park_times(NAPS_IN_A_TURN, 100 * USEC);
 		worker_yield();
 	}
 }
@@ -516,7 +517,7 @@ TEST_F(cues, of_a_profile_take_nothing_from_others)
 	char *trace;
 	int fd;
 
-	stream_with_stacks("app", 1, LOCKSTAT_STREAM_CHOSEN_ONLY);
+	stream_with_stacks("app", 10, LOCKSTAT_STREAM_CHOSEN_ONLY);
 	worker_run(pid);
 
 	trace_start("park_wait", "app");
@@ -524,7 +525,7 @@ TEST_F(cues, of_a_profile_take_nothing_from_others)
 	trace = trace_stop();
 	for (char *rest = trace; next_line(&rest);)
 		traced++;
-	CHECK_EXACT("trace events", traced, FEW_NAPS);
+	CHECK_EXACT("trace events", traced, NAPS_IN_A_TURN);
 	free(trace);
 
 	fd = stream_with_stacks("app", LOCKSTAT_ALL_STACKS,
@@ -533,7 +534,7 @@ TEST_F(cues, of_a_profile_take_nothing_from_others)
 	while (stream_next(fd, &event))
 		certain += event.type == LOCKSTAT_EVENT_PARK &&
 			   event.chance == LOCKSTAT_CERTAIN;
-	CHECK_EXACT("with all stacks", certain, FEW_NAPS);
+	CHECK_EXACT("with all stacks", certain, NAPS_IN_A_TURN);
 }
 
 /* The reader of a terminal holds a mutex for as long as it waits for input. */
