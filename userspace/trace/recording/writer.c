@@ -12,6 +12,11 @@ struct writer {
 	FILE *out;
 	/* The values are the ids that the file knows them by. */
 	struct map threads, symbols, stacks, cgroups;
+	/* By tid, to spare most waits the hashing of two whole threads. */
+	struct recent_thread {
+		struct thread thread;
+		uint64_t id;
+	} recent[256];
 	uint64_t earliest_ns;
 	size_t size;
 	/* A record's type and size are put before it once that is known. */
@@ -22,7 +27,7 @@ static size_t encode(uint8_t *out, uint64_t value)
 {
 	size_t size = 0;
 
-	for (; value > 0x7f; value >>= 7)
+	for (; __builtin_expect(value > 0x7f, 0); value >>= 7)
 		out[size++] = (uint8_t)value | 0x80;
 	out[size++] = (uint8_t)value;
 	return size;
@@ -118,8 +123,8 @@ bool writer_cgroup(struct writer *writer, const struct recorded_cgroup *cgroup)
 	return true;
 }
 
-static uint64_t define_thread(struct writer *writer,
-			      const struct thread *thread)
+static uint64_t write_thread_once(struct writer *writer,
+				  const struct thread *thread)
 {
 	uint64_t id;
 
@@ -136,6 +141,19 @@ static uint64_t define_thread(struct writer *writer,
 	put_text(writer, thread->process);
 	emit(writer, RECORD_THREAD);
 	return id;
+}
+
+static uint64_t define_thread(struct writer *writer,
+			      const struct thread *thread)
+{
+	struct recent_thread *recent =
+		&writer->recent[thread->tid % ARRAY_SIZE(writer->recent)];
+
+	if (!recent->id || memcmp(&recent->thread, thread, sizeof(*thread)))
+		*recent = (struct recent_thread){
+			*thread, write_thread_once(writer, thread)
+		};
+	return recent->id;
 }
 
 static void write_symbol(struct writer *writer, const struct symbol *symbol,
