@@ -433,7 +433,8 @@ static struct estimate estimate(int fd, const struct ear *ear)
 		if (!event.chance)
 			continue;
 		sum.nr_chosen++;
-		sum.nr_long_and_certain += ns >= LONG_NAP &&
+		/* A nap's timer starts before its wait, which may be shorter. */
+		sum.nr_long_and_certain += ns >= LONG_NAP / 2 &&
 					   event.chance == LOCKSTAT_CERTAIN;
 		sum.weighted_ns += ns * LOCKSTAT_CERTAIN / event.chance;
 	}
