@@ -77,10 +77,14 @@ static void fight(void)
 		pthread_join(threads[i], NULL);
 }
 
+/*
+ * The kernel prints under its own lock when a period's timer overruns three times,
+ * and lockdep objects. A loaded host can stall a CPU for that long if it is short.
+ */
 static void locks_round(struct gust *gust)
 {
 	cgroup_write("locks", "cpu.max",
-		     gust->rounds % 4 == 3 ? "max" : "10000 50000");
+		     gust->rounds % 4 == 3 ? "max" : "20000 200000");
 	fight();
 }
 
