@@ -80,9 +80,10 @@ void events_add(struct events *events, const struct lockstat_event *event)
 
 static size_t end_of_run(const struct events *events, size_t i)
 {
-	while (++i < events->nr &&
-	       events->list[i - 1]->end_ns <= events->list[i]->end_ns)
-		;
+	for (i++; i < events->nr; i++) {
+		if (events->list[i - 1]->end_ns > events->list[i]->end_ns)
+			break;
+	}
 	return min_u64(i, events->nr);
 }
 

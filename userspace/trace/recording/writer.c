@@ -149,7 +149,8 @@ static uint64_t define_thread(struct writer *writer,
 	struct recent_thread *recent =
 		&writer->recent[thread->tid % ARRAY_SIZE(writer->recent)];
 
-	if (!recent->id || memcmp(&recent->thread, thread, sizeof(*thread)))
+	if (!recent->id ||
+	    memcmp(&recent->thread, thread, sizeof(*thread)) != 0)
 		*recent = (struct recent_thread){
 			*thread, write_thread_once(writer, thread)
 		};
