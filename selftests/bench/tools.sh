@@ -134,9 +134,10 @@ stop() {
 	unset "running[$1]"
 }
 
-# Once it is attached, a tracer sleeps until it is interrupted.
+# Once it is attached, a tracer sleeps until it is interrupted. On 5.10 wchan is
+# always 0.
 is_attached() {
-	grep -qs nanosleep "/proc/${running[$1]}/wchan"
+	grep -qs nanosleep "/proc/${running[$1]}/stack"
 }
 
 start_tracer() {

@@ -176,7 +176,7 @@ TEST_F(sleeps, deadlock)
 
 	worker_start(app);
 	MUST(EVENTUALLY(!status_of(
-		format("[ $(grep -l futex /proc/%d/task/*/wchan | wc -l) = 3 ]",
+		format("[ $(grep -l futex /proc/%d/task/*/stack | wc -l) = 3 ]",
 		       app))));
 	sleep_ns(SEC);
 	before = worker_usage(app);
