@@ -219,7 +219,7 @@ FIXTURE_SETUP(clock)
 	if (!strstr(file_read("/proc/cmdline"), "rig_settle="))
 		SKIP(return, "changes the clocks, so it runs only in a guest");
 	/* The debug kernel's checkers put the readings too far apart. */
-	if (!access("/sys/kernel/debug/kmemleak", F_OK))
+	if (IS_DEBUG_KERNEL())
 		SKIP(return, "a wakeup takes over 2 us on this kernel");
 
 	MUST(adjtimex(&self->timex) >= 0);

@@ -10,6 +10,12 @@ static const char *const names[NR_LOCKS] = { "table", "counter", "log" };
 
 TRACE_SANDBOX(weights);
 
+#define NEED_HEAVY_LOAD()                                                      \
+	do {                                                                   \
+		if (IS_DEBUG_KERNEL())                                         \
+			SKIP(return, "too slow for 5,000 waits a second");     \
+	} while (0)
+
 /* @report has a line of "NAME NANOSECONDS" for each lock, the worst first. */
 static void check_ranks(struct __test_metadata *_metadata, const char *what,
 			const char *report, const uint64_t *truth)
@@ -33,14 +39,16 @@ static void check_ranks(struct __test_metadata *_metadata, const char *what,
 /* As real-time tasks, its threads lose no time to the recorders on their CPU. */
 TEST_F(weights, three_locks_beside_idle_threads)
 {
-	const pid_t serve = trace_start(
-		format("serve --dir profile --stack-rate %d", STACK_RATE),
-		"keeping");
-	const char *account =
-		output_of(format("lockstat-trace record -- chrt -f 1 %s %d",
-				 sibling_program("three_locks"), SECONDS));
 	uint64_t lost[NR_LOCKS], waits[NR_LOCKS];
+	const char *account;
+	pid_t serve;
 
+	NEED_HEAVY_LOAD();
+	serve = trace_start(format("serve --dir profile --stack-rate %d",
+				   STACK_RATE),
+			    "keeping");
+	account = output_of(format("lockstat-trace record -- chrt -f 1 %s %d",
+				   sibling_program("three_locks"), SECONDS));
 	trace_stop(serve);
 	for (int i = 0; i < NR_LOCKS; i++) {
 		lost[i] = strtoull(account, (char **)&account, 10);
@@ -76,6 +84,11 @@ TEST_F(weights, stacks_follow_the_load)
 
 	record("", load);
 	EXPECT_TEXT("present", trace_query("slowest --top 0", STACKS_TAKEN));
+
+	/* A threshold rises only once a debt of some hundred stacks is run up. */
+	load = format("sh -c 'for i in 1 2 3; do %s; done'", load);
+	record("--stack-rate 5000", load);
+	EXPECT_TEXT("present", trace_query("slowest --top 0", STACKS_TAKEN));
 	record("--stack-rate 5", load);
 	EXPECT_TEXT("not_chosen present",
 		    trace_query("slowest --top 0", STACKS_TAKEN));
@@ -83,8 +96,12 @@ TEST_F(weights, stacks_follow_the_load)
 
 TEST_F(weights, all_stacks_under_any_load)
 {
-	record("--all-stacks --duration 300ms",
-	       format("%s 1", sibling_program("three_locks")));
+	NEED_HEAVY_LOAD();
+	/* Its last thread is the 207th. */
+	output_of(format(
+		"%s 600 & until [ $(ls /proc/$!/task | wc -l) = 207 ]; do sleep 0.05; done; "
+		"lockstat-trace record --all-stacks --duration 300ms --pid $!; kill $!",
+		sibling_program("three_locks")));
 	EXPECT_TEXT(
 		"[true,false]",
 		trace_query(

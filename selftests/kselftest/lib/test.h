@@ -55,10 +55,12 @@
 			SKIP(return, "needs %d CPUs", count);                  \
 	} while (0)
 
+#define IS_DEBUG_KERNEL() (!access("/sys/kernel/debug/kmemleak", F_OK))
+
 /* The debug kernel's checkers multiply the size of each thread and cgroup. */
 #define NEED_ROOM_FOR_THOUSANDS()                                              \
 	do {                                                                   \
-		if (!access("/sys/kernel/debug/kmemleak", F_OK))               \
+		if (IS_DEBUG_KERNEL())                                         \
 			SKIP(return, "needs more memory on this kernel");      \
 	} while (0)
 
