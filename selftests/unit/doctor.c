@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "render/doctor.h"
 #include "unit.h"
 
 static struct snapshot snapshot;
@@ -117,6 +118,25 @@ TEST(doctor_says_how_to_release_the_module)
 	snapshot.module_version[0] = 'x';
 	expect_finding(&host, "version", FINDING_WARNING,
 		       "systemctl stop lockstat-trace && sudo rmmod");
+}
+
+TEST(doctor_prints_a_command_on_one_line)
+{
+	struct host host = sound_host("");
+	struct checkup checkup;
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	host.serve_is_service = true;
+	checkup_make(&checkup, &host);
+	checkup_print(out, &checkup);
+	fclose(out);
+	assert_non_null(
+		strstr(text, " 'sudo systemctl stop lockstat-trace'\n"));
+	checkup_free(&checkup);
+	snapshot_free(&snapshot);
+	free(text);
 }
 
 TEST(doctor_advises_no_table_that_the_module_refuses)

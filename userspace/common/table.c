@@ -87,17 +87,37 @@ void table_note(struct table *table, const char *format, ...)
 	add(table, text, table->nr_columns);
 }
 
+/*
+ * Where to end a line that could end at @space. A quoted command is there to be
+ * copied, so it moves to the next line whole if @columns can hold it.
+ */
+static const char *before_quote(const char *text, const char *space,
+				size_t columns)
+{
+	const char *open = memrchr(text, '\'', space - text), *close;
+
+	if (!open || open <= text + strspn(text, " ") || open[-1] != ' ')
+		return space;
+	close = strchr(space, '\'');
+	if (!close ||
+	    close + strcspn(close, " ") > open + text_fit(open, columns))
+		return space;
+	return open - 1;
+}
+
 static void wrap_from(FILE *out, size_t first, size_t indent, const char *text)
 {
+	const size_t columns = PAGE_COLUMNS - indent;
+
 	do {
-		size_t len = text_fit(text, PAGE_COLUMNS - indent);
+		size_t len = text_fit(text, columns);
 
 		if (text[len]) {
 			const size_t margin = strspn(text, " ");
 			const char *space = memrchr(text, ' ', len + 1);
 
 			if (space && space > text + margin)
-				len = space - text;
+				len = before_quote(text, space, columns) - text;
 		}
 		fprintf(out, "%*s%.*s\n", len ? (int)first : 0, "", (int)len,
 			text);
