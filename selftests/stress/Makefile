@@ -13,7 +13,8 @@ override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 WARNINGS := -Wall -Wextra -Wno-unused-parameter
 
 PROGRAMS := $(O)/weather $(O)/limits $(O)/excess $(O)/faults $(O)/bystanders
-SHARED := $(wildcard ../kselftest/lib/*.c) load.c storms.c
+SHARED := $(wildcard ../kselftest/lib/*.c) load.c storms.c \
+	host_rounds.c module_rounds.c
 OBJECTS := $(addprefix $(O)/,$(notdir $(SHARED:.c=.o)))
 HEADERS := $(wildcard *.h ../kselftest/lib/*.h ../../uapi/*.h)
 vpath %.c ../kselftest/lib
