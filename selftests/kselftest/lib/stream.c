@@ -37,6 +37,13 @@ int stream_of_cgroup(const char *cgroup, struct lockstat_stream_open args)
 	return fd;
 }
 
+int stream_with_stacks(const char *cgroup, uint32_t rate, uint32_t flags)
+{
+	return stream_of_cgroup(cgroup,
+				(struct lockstat_stream_open){
+					.flags = flags, .stack_rate = rate });
+}
+
 bool stream_next(int fd, struct lockstat_event *event)
 {
 	static struct lockstat_event events[64];

@@ -5,15 +5,17 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "../../../uapi/lockstat_stream.h"
 
 /* In a stream that takes no stacks. */
 #define PLAIN_EVENT_BYTES offsetof(struct lockstat_event, chance)
 
-/* Both return a descriptor that does not block. */
+/* Each returns a descriptor that does not block. */
 int stream_open(struct lockstat_stream_open args);
 int stream_of_cgroup(const char *cgroup, struct lockstat_stream_open args);
+int stream_with_stacks(const char *cgroup, uint32_t rate, uint32_t flags);
 
 /* Returns false if no event is ready. Finish one stream before the next. */
 bool stream_next(int fd, struct lockstat_event *event);
