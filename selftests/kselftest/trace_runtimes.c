@@ -70,6 +70,7 @@ TEST_F(runtimes, go_is_explained)
 	EXPECT_TEXT("false", trace_query("locks", ".has_go"));
 }
 
+/* The program's own account includes the wait for a CPU after each handoff. */
 TEST_F(runtimes, pprof_names_the_waiting_function)
 {
 	uint64_t truth;
@@ -82,7 +83,7 @@ TEST_F(runtimes, pprof_names_the_waiting_function)
 		"time lost",
 		strtoull(
 			output_of(format(
-				"%s/pprof -top -unit=ns -tagfocus=wait=lock waits.pb.gz | awk 'top { print $1 + 0, $NF; exit } { top = $1 == \"flat\" }' OFMT=%%.0f",
+				"%s/pprof -top -unit=ns -tagfocus=wait=lock,wakeup waits.pb.gz | awk 'top { print $1 + 0, $NF; exit } { top = $1 == \"flat\" }' OFMT=%%.0f",
 				RUNTIMES)),
 			&name, 10),
 		truth, 5);
