@@ -41,6 +41,7 @@ DEFINE_PER_CPU(u64, lockstat_mesh[LOCKSTAT_NR_STRATA]);
 
 void lockstat_chooser_init(struct lockstat_chooser *chooser, u32 rate, u64 now)
 {
+	const struct lockstat_line spent = { .used = LOCKSTAT_CERTAIN, .mark = LOCKSTAT_CERTAIN };
 	unsigned int stratum, i;
 
 	/* It divides. A stream with no rate has a chooser too. */
@@ -48,9 +49,8 @@ void lockstat_chooser_init(struct lockstat_chooser *chooser, u32 rate, u64 now)
 	chooser->next_pay = now;
 	chooser->savings = (u64)rate * LOCKSTAT_CERTAIN;
 	for (stratum = 0; stratum < LOCKSTAT_NR_STRATA; stratum++)
-		for (i = 0; i < BIT(LOCKSTAT_LINE_BITS); i++)
-			chooser->strata[stratum].lines[i] =
-				(struct lockstat_line){ LOCKSTAT_CERTAIN, LOCKSTAT_CERTAIN };
+		for (i = 0; i < 2 * BIT(LOCKSTAT_PAIR_BITS); i++)
+			chooser->strata[stratum].lines[i / 2][i % 2] = spent;
 }
 
 /* The threshold moves smoothly: each jump would add to the error of every site. */

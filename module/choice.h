@@ -3,6 +3,7 @@
 #define _LOCKSTAT_CHOICE_H
 
 #include <linux/hash.h>
+#include <linux/minmax.h>
 #include <linux/percpu.h>
 #include <linux/time64.h>
 
@@ -23,7 +24,7 @@ enum lockstat_kind {
 /* Each kind's short parts are apart from its long ones, which idle threads have. */
 #define LOCKSTAT_NR_STRATA (2 * LOCKSTAT_NR_KINDS)
 #define LOCKSTAT_LONG_NS NSEC_PER_MSEC
-#define LOCKSTAT_LINE_BITS 6
+#define LOCKSTAT_PAIR_BITS 5
 
 /* A stratum's spending is counted against its pay in steps of this much. */
 #define LOCKSTAT_MOST_UNSETTLED (LOCKSTAT_CERTAIN / 4)
@@ -31,10 +32,12 @@ enum lockstat_kind {
 
 /**
  * struct lockstat_line - Chances laid end to end, with a random mark in each whole
+ * @site: The one that claimed it last
  * @used: How much of the current whole they have covered
  * @mark: Where its mark is, or LOCKSTAT_CERTAIN once that is passed
  */
 struct lockstat_line {
+	u32 site;
 	u32 used;
 	u32 mark;
 };
@@ -45,14 +48,14 @@ struct lockstat_line {
  * @scale: The chance of a nanosecond of a shorter one, shifted up by 32 bits
  * @debt: What it has spent beyond its pay
  * @unsettled: What it has spent since @debt was brought up to date
- * @lines: By a hash of the call site
+ * @lines: In pairs, by a hash of the call site. The first was claimed later.
  */
 struct lockstat_stratum {
 	u64 threshold;
 	u64 scale;
 	u64 debt;
 	u32 unsettled;
-	struct lockstat_line lines[1 << LOCKSTAT_LINE_BITS];
+	struct lockstat_line lines[1 << LOCKSTAT_PAIR_BITS][2];
 };
 
 /**
@@ -104,6 +107,24 @@ static __always_inline u32 lockstat_chance_of(const struct lockstat_stratum *str
 	return likely(ns < stratum->threshold) ? ns * stratum->scale >> 32 : LOCKSTAT_CERTAIN;
 }
 
+/*
+ * Two sites with one hash each keep a line. A third takes over the older, as it
+ * stands: which line a ticket gets must not depend on where the marks are.
+ */
+static __always_inline struct lockstat_line *lockstat_line_of(struct lockstat_stratum *stratum,
+							      u32 site)
+{
+	struct lockstat_line *pair = stratum->lines[hash_32(site, LOCKSTAT_PAIR_BITS)];
+
+	if (likely(pair[0].site == site))
+		return &pair[0];
+	if (pair[1].site == site)
+		return &pair[1];
+	swap(pair[0], pair[1]);
+	pair[0].site = site;
+	return &pair[0];
+}
+
 /* Returns @ticket's chance, with LOCKSTAT_WON if it wins. */
 static __always_inline u32 lockstat_draw(struct lockstat_chooser *chooser,
 					 const struct lockstat_ticket *ticket)
@@ -116,7 +137,7 @@ static __always_inline u32 lockstat_draw(struct lockstat_chooser *chooser,
 
 	/* Or its address is worked out anew for each field. */
 	OPTIMIZER_HIDE_VAR(stratum);
-	line = &stratum->lines[hash_32(ticket->site, LOCKSTAT_LINE_BITS)];
+	line = lockstat_line_of(stratum, ticket->site);
 	chance = lockstat_chance_of(stratum, ns);
 	unsettled = stratum->unsettled + chance * ticket->nr_stacks;
 	if (unlikely(unsettled >= LOCKSTAT_MOST_UNSETTLED || line->used + chance > line->mark ||

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which waits the module chooses for a stack: their cues and their weights. */
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -222,6 +224,88 @@ TEST_F(cues, have_weights_that_add_up)
 			    BURSTS);
 		CHECK_NEAR("weighted ns", sum.weighted_ns, truth, 10);
 	}
+}
+
+#define TURNS 40
+#define NAPS_ON_A_WORD 300
+
+struct words {
+	uint32_t all[4096];
+	unsigned int twin;
+};
+
+/* Its first wait is there to show the stack pointer of the others. */
+static void nap_on_two_words(void *arg)
+{
+	struct words *words = arg;
+
+	futex(words->all, FUTEX_WAIT, 0, 0);
+	for (int turn = 0; turn < TURNS; turn++) {
+		worker_yield();
+		for (unsigned int i = 0; i < 2 * NAPS_ON_A_WORD; i++)
+			futex(&words->all[i % 2 ? words->twin : 0], FUTEX_WAIT,
+			      0, 100 * USEC);
+	}
+}
+
+/* The top bits of the module's hash of a call site. */
+static uint32_t hash_of(uintptr_t sp, const uint32_t *word)
+{
+	return (uint32_t)(sp ^ (uintptr_t)word << 3) * 0x61c88647U >> 24;
+}
+
+static void choose_twin(pid_t pid, struct words *words)
+{
+	const uintptr_t sp = strtoull(worker_sp_and_ip(pid), NULL, 0);
+
+	do
+		MUST(++words->twin < sizeof(words->all) / sizeof(*words->all));
+	while (hash_of(sp, &words->all[words->twin]) !=
+	       hash_of(sp, words->all));
+}
+
+/* Two sites that shared their draws would take stacks from each other at random. */
+TEST_F(cues, have_weights_that_add_up_at_sites_with_one_hash)
+{
+	struct words *words = shared_alloc(sizeof(*words));
+	const pid_t pid = worker_spawn("app", 0, 1, nap_on_two_words, words);
+	uint64_t nr = 0, nr_chosen = 0;
+	double squares = 0;
+	int fd;
+
+	worker_start(pid);
+	wait_asleep(pid);
+	choose_twin(pid, words);
+	MUST(futex(words->all, FUTEX_WAKE, 1, 0) == 1);
+	worker_wait(pid);
+
+	fd = stream_with_stacks("app", 2000, 0);
+	for (int turn = 0; turn < TURNS; turn++) {
+		double truth[2] = {}, weighted[2] = {};
+		struct lockstat_event event;
+
+		worker_run(pid);
+		while (stream_next(fd, &event)) {
+			const uint64_t ns = event.end_ns - event.start_ns;
+			const bool twin = event.address !=
+					  (uintptr_t)words->all;
+
+			if (event.type != LOCKSTAT_EVENT_PARK)
+				continue;
+			nr++;
+			truth[twin] += (double)ns;
+			if (!event.chance)
+				continue;
+			nr_chosen++;
+			weighted[twin] +=
+				(double)ns * LOCKSTAT_CERTAIN / event.chance;
+		}
+		for (int i = 0; i < 2; i++)
+			squares += pow(weighted[i] / truth[i] - 1, 2);
+	}
+	CHECK_RANGE("chosen", nr_chosen, nr / 8, nr / 2);
+	CHECK_RANGE("typical error, in thousandths",
+		    (uint64_t)(1000 * sqrt(squares / (2 * TURNS))), 0, 48);
 }
 
 #define BRIEF_NAPS 60000

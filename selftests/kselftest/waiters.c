@@ -22,16 +22,6 @@ static int find_waiter(int fd, pid_t first,
 	return ioctl(fd, LOCKSTAT_STREAM_WAITER, waiter) ? errno : 0;
 }
 
-/* The file's last two words. */
-static const char *sp_and_ip_in_proc(pid_t pid)
-{
-	const char *text = file_read(format("/proc/%d/syscall", pid));
-	const char *ip = strrchr(text, ' ');
-
-	MUST(ip);
-	return memrchr(text, ' ', ip - text);
-}
-
 static const char *sp_and_ip(const struct lockstat_stream_waiter *waiter)
 {
 	const struct user_regs_struct *regs = (const void *)waiter->regs;
@@ -82,7 +72,7 @@ TEST_F(waiters, asleep)
 	EXPECT_EQ(event->flags,
 		  LOCKSTAT_EVENT_UNFINISHED | LOCKSTAT_EVENT_SHARED);
 	EXPECT_EQ(event->address, (uintptr_t)word);
-	EXPECT_STREQ(sp_and_ip(&waiter), sp_and_ip_in_proc(pid));
+	EXPECT_STREQ(sp_and_ip(&waiter), worker_sp_and_ip(pid));
 
 	ASSERT_EQ(find_waiter(fd, pid, &again), 0);
 	EXPECT_EQ(again.event.start_ns, event->start_ns);

@@ -154,6 +154,15 @@ uint64_t own_sleeps(void)
 	return (uint64_t)usage.ru_nvcsw;
 }
 
+const char *worker_sp_and_ip(pid_t pid)
+{
+	const char *text = file_read(format("/proc/%d/syscall", pid));
+	const char *ip = strrchr(text, ' ');
+
+	MUST(ip);
+	return memrchr(text, ' ', ip - text);
+}
+
 /* On a slow guest the time can be up before the thread has left its CPU. */
 void park_times(int times, uint64_t ns)
 {

@@ -62,6 +62,8 @@ struct usage worker_usage_since(pid_t pid, struct usage start);
 
 /* Waits until the thread has blocked and left its CPU. */
 void wait_asleep(pid_t tid);
+/* Of one that sleeps, as " 0xSP 0xIP". */
+const char *worker_sp_and_ip(pid_t pid);
 /* Waits until a quota keeps a spinning worker from running. */
 void wait_throttled(pid_t pid);
 
