@@ -167,7 +167,7 @@ static bool throttles_whole_groups(void)
 TEST_F(throttle, long_waits_under_nested_limits)
 {
 	uint64_t truth;
-	pid_t light;
+	pid_t light, heavy, other;
 
 	NEED_METRIC("throttle");
 	if (!throttles_whole_groups())
@@ -178,11 +178,13 @@ TEST_F(throttle, long_waits_under_nested_limits)
 	cgroup_delegate("outer/inner");
 	light = worker_spawn("outer/inner/light", 0, FAIR, spin_forever, NULL);
 	cgroup_write("outer/inner/light", "cpu.weight", "1");
+	/* All start together. Alone, the light one would have many short waits. */
+	heavy = worker_spawn("outer/inner/heavy", 0, FAIR, spin_forever, NULL);
+	other = worker_spawn("outer/other", 0, FAIR, spin_forever, NULL);
 	window_open();
 	worker_start(light);
-	worker_start(
-		worker_spawn("outer/inner/heavy", 0, FAIR, spin_forever, NULL));
-	worker_start(worker_spawn("outer/other", 0, FAIR, spin_forever, NULL));
+	worker_start(heavy);
+	worker_start(other);
 	sleep_ns(4 * SEC);
 	cgroup_write("outer/inner", "cpu.max", "max");
 	cgroup_write("outer", "cpu.max", "max");

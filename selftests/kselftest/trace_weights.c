@@ -97,9 +97,12 @@ TEST_F(weights, stacks_follow_the_load)
 TEST_F(weights, all_stacks_under_any_load)
 {
 	NEED_HEAVY_LOAD();
-	/* Its last thread is the 207th. */
+	/*
+	 * Its last thread is the 207th. It is real-time because a lock that loses
+	 * time to the recorder rests for nine times as long.
+	 */
 	output_of(format(
-		"%s 600 & until [ $(ls /proc/$!/task | wc -l) = 207 ]; do sleep 0.05; done; "
+		"chrt -f 1 %s 600 & until [ $(ls /proc/$!/task | wc -l) = 207 ]; do sleep 0.05; done; "
 		"lockstat-trace record --all-stacks --duration 300ms --pid $!; kill $!",
 		sibling_program("three_locks")));
 	EXPECT_TEXT(
