@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/uio.h>
 
 #include "read/cgroupfs.h"
+#include "trace/capture/peek.h"
 
 #define KERNEL_TEXT_BYTES 4096
 
@@ -16,18 +16,6 @@ static bool find(int stream, uint32_t tid,
 {
 	*waiter = (struct lockstat_stream_waiter){ sizeof(*waiter), tid };
 	return !ioctl(stream, LOCKSTAT_STREAM_WAITER, waiter);
-}
-
-/* Returns how much could be read. */
-static size_t peek(uint32_t tid, uint64_t address, void *buffer, size_t size)
-{
-	const struct iovec local = { buffer, size };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed here */
-	const struct iovec remote = { (void *)(uintptr_t)address, size };
-	const ssize_t done =
-		process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
-
-	return done < 0 ? 0 : done;
 }
 
 static void add_stacks(const struct lockstat_stream_waiter *waiter,

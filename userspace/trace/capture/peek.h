@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading another process's memory, without stopping it. */
+#ifndef LOCKSTAT_TRACE_CAPTURE_PEEK_H
+#define LOCKSTAT_TRACE_CAPTURE_PEEK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returns how much could be read. The process may be changing it meanwhile. */
+size_t peek(uint32_t tid, uint64_t address, void *buffer, size_t size);
+
+#endif
