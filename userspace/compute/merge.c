@@ -145,6 +145,7 @@ static int add_head(struct merge *merge, const struct snapshot *snapshot)
 
 	if (!sum->nr_sources) {
 		sum->is_window = snapshot->is_window;
+		sum->hinted_known = true;
 		memset(sum->available, true, sizeof(sum->available));
 		snapshot_copy_tables(sum, snapshot);
 	} else {
@@ -164,7 +165,10 @@ static int add_head(struct merge *merge, const struct snapshot *snapshot)
 			merge->total_ns, snapshot_duration_ns(snapshot));
 		merge->total_cpus =
 			add_saturating(merge->total_cpus, snapshot->cpus);
+		merge->total_hinted_ns = add_saturating(merge->total_hinted_ns,
+							snapshot->hinted_ns);
 	}
+	sum->hinted_known &= snapshot->hinted_known;
 	agree(&sum->module_version, snapshot->module_version);
 	agree(&sum->kernel, snapshot->kernel);
 	sum->realtime_ns = max_u64(sum->realtime_ns, snapshot->realtime_ns);
@@ -367,6 +371,9 @@ int merge_finish(struct merge *merge)
 	sum->host = xstrdup(MERGED_HOST);
 	sum->cpus = round_u64(ratio(merge->total_cpus, sum->nr_sources));
 	sum->monotonic_ns = round_u64(ratio(merge->total_ns, sum->nr_sources));
+	if (sum->hinted_known)
+		sum->hinted_ns = round_u64(
+			ratio(merge->total_hinted_ns, sum->nr_sources));
 
 	for (size_t i = 0; i < merge->nr_groups; i++) {
 		struct group *group = merge->groups[i];

@@ -14,7 +14,7 @@ struct merge {
 	struct group **groups;
 	size_t nr_groups;
 	/* Over all sources. */
-	uint64_t total_ns, total_cpus;
+	uint64_t total_ns, total_hinted_ns, total_cpus;
 	/* Some cgroup other than a root was a member of a group. */
 	bool grouped;
 };

@@ -99,6 +99,11 @@ void window_prepend(struct snapshot *window, const struct snapshot *earlier)
 				  snapshot_find_table(earlier,
 						      window->tables[i].name),
 				  FOLDED_WAITS);
+	window->hinted_known &= earlier->hinted_known;
+	window->hinted_ns =
+		window->hinted_known ?
+			add_saturating(window->hinted_ns, earlier->hinted_ns) :
+			0;
 	window->start_ns = earlier->start_ns;
 	free(window->by_path);
 	window->by_path = NULL;

@@ -131,6 +131,15 @@ uint64_t snapshot_duration_ns(const struct snapshot *snapshot)
 	return sub_saturating(snapshot->monotonic_ns, snapshot->start_ns);
 }
 
+enum hinting snapshot_hinting(const struct snapshot *snapshot)
+{
+	if (!snapshot->hinted_ns)
+		return HINTED_NEVER;
+	return snapshot->hinted_ns < snapshot_duration_ns(snapshot) ?
+		       HINTED_PARTLY :
+		       HINTED_THROUGHOUT;
+}
+
 uint64_t cgroup_span_ns(const struct snapshot *snapshot,
 			const struct cgroup *cgroup)
 {

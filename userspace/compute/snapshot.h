@@ -141,6 +141,12 @@ struct snapshot {
 	bool is_window;
 	/* On CLOCK_MONOTONIC: the window's start, or else @loaded_ns. */
 	uint64_t start_ns;
+	/*
+	 * For how much of its duration hints were in force. Older modules and
+	 * readers do not say, and it is then zero.
+	 */
+	uint64_t hinted_ns;
+	bool hinted_known;
 	bool available[NR_MEASURES];
 	char *unavailable_reason[NR_MEASURES];
 	struct table_use *tables;
@@ -174,6 +180,17 @@ struct drop *snapshot_find_drop(const struct snapshot *snapshot,
 struct table_use *snapshot_find_table(const struct snapshot *snapshot,
 				      const char *name);
 uint64_t snapshot_duration_ns(const struct snapshot *snapshot);
+
+/* For how much of that time 'lockstat-trace serve' told locks from parks. */
+enum hinting {
+	/* Or the snapshot does not say. */
+	HINTED_NEVER,
+	HINTED_PARTLY,
+	HINTED_THROUGHOUT,
+};
+
+enum hinting snapshot_hinting(const struct snapshot *snapshot);
+
 /*
  * For how much of that time the cgroup existed. A merged one has the sum for its
  * members, so that a figure for each second is that of the mean member.

@@ -40,6 +40,13 @@ static void subtract_head(struct snapshot *window,
 		.is_window = true,
 		.start_ns = earlier->monotonic_ns,
 	};
+	/* At the load it was zero, whether or not @earlier says so. */
+	window->hinted_known = later->hinted_known &&
+			       (earlier->hinted_known ||
+				earlier->monotonic_ns <= later->loaded_ns);
+	if (window->hinted_known)
+		window->hinted_ns =
+			sub_saturating(later->hinted_ns, earlier->hinted_ns);
 	for (size_t i = 0; i < NR_MEASURES; i++) {
 		const struct snapshot *lacking = later->available[i] ? earlier :
 								       later;

@@ -69,6 +69,14 @@ static int parse_window(struct parser *p)
 	return line_number(&p->lines, "start_ns", &p->snapshot->start_ns);
 }
 
+static int parse_hints(struct parser *p)
+{
+	if (p->snapshot->hinted_known)
+		return comes_twice("line", "hints");
+	p->snapshot->hinted_known = true;
+	return line_number(&p->lines, "hinted_ns", &p->snapshot->hinted_ns);
+}
+
 static int parse_metric(struct parser *p)
 {
 	uint64_t available;
@@ -392,6 +400,7 @@ static int parse_line(struct parser *p)
 		{ "host", parse_host },
 		{ "time", parse_time },
 		{ "window", parse_window },
+		{ "hints", parse_hints },
 		{ "metric", parse_metric },
 		{ "table", parse_table },
 		{ "drop", parse_drop },

@@ -20,6 +20,8 @@ void json_snapshot(struct json *json, const struct snapshot *snapshot)
 	json_object(json, "window");
 	json_bool(json, "since_load", !snapshot->is_window);
 	json_u64(json, "duration_ns", snapshot_duration_ns(snapshot));
+	json_u64_or_null(json, "hinted_ns", snapshot->hinted_known,
+			 snapshot->hinted_ns);
 	json_string(json, "end", format_time(snapshot->realtime_ns).text);
 	json_end_object(json);
 

@@ -104,6 +104,22 @@ static void print_folding(FILE *out, const struct snapshot *snapshot)
 				"did not fit the module's table; raise max_cgroups");
 }
 
+/* The same load books other lock waits with hints than without. */
+static void print_hinting(FILE *out, const struct snapshot *snapshot)
+{
+	const enum hinting hinting = snapshot_hinting(snapshot);
+
+	if (hinting == HINTED_THROUGHOUT)
+		print_wrapped(
+			out, 0,
+			"Hints from 'lockstat-trace serve' told locks from parks.");
+	else if (hinting == HINTED_PARTLY)
+		print_wrapped(
+			out, 0,
+			"Hints from 'lockstat-trace serve' told locks from parks for only %s of this time; in the rest, some locks count as parks.",
+			format_duration(snapshot->hinted_ns).text);
+}
+
 void print_caveats(FILE *out, const struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < NR_MEASURES; i++) {
@@ -132,6 +148,7 @@ void print_caveats(FILE *out, const struct snapshot *snapshot)
 		free(text);
 	}
 	print_folding(out, snapshot);
+	print_hinting(out, snapshot);
 }
 
 void print_left_out(FILE *out, size_t nr, size_t top)

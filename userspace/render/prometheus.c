@@ -318,6 +318,17 @@ static void write_folded(FILE *out, const struct exposition *expo)
 		   format_exact(table->folded[FOLDED_WAITS]));
 }
 
+static void write_hinted(FILE *out, const struct snapshot *snapshot)
+{
+	static const char name[] = "lockstat_hinted_seconds_total";
+
+	if (!snapshot->hinted_known)
+		return;
+	family(out, name, "counter",
+	       "Time for which hints from stacks told locks from parks");
+	put_sample(out, name, "", "", " ", format_seconds(snapshot->hinted_ns));
+}
+
 static void write_health(FILE *out, const struct exposition *expo)
 {
 	const struct snapshot *snapshot = expo->snapshot;
@@ -340,6 +351,7 @@ static void write_health(FILE *out, const struct exposition *expo)
 	write_tables(out, snapshot, true);
 	write_tables(out, snapshot, false);
 	write_folded(out, expo);
+	write_hinted(out, snapshot);
 
 	family(out, "lockstat_omitted_cgroups", "gauge",
 	       "Cgroups that have no series of their own");

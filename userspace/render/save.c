@@ -36,6 +36,10 @@ static void save_head(FILE *out, const struct snapshot *snapshot)
 		fputs("\nwindow", out);
 		number(out, "start_ns", snapshot->start_ns);
 	}
+	if (snapshot->hinted_known) {
+		fputs("\nhints", out);
+		number(out, "hinted_ns", snapshot->hinted_ns);
+	}
 	for (size_t i = 0; i < NR_MEASURES; i++) {
 		text(out, "\nmetric name=", metric_names[i]);
 		number(out, "available", snapshot->available[i]);
