@@ -21,6 +21,7 @@
 #include "drops.c"
 #include "events.c"
 #include "futex.c"
+#include "hints.c"
 #include "kernel_locks.c"
 #include "legs.c"
 #include "main.c"

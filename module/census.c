@@ -8,6 +8,7 @@
  */
 #include "census.h"
 
+#include "hints.h"
 #include "rows.h"
 #include "tasks.h"
 #include "threads.h"
@@ -46,6 +47,13 @@ static u64 unseen_since(const struct task_struct *p, u64 now)
 	return max(lockstat_started_at, p->start_time);
 }
 
+/* Under @p's pi_lock, which then keeps it asleep, and so its stack in place. */
+static bool is_asleep(const struct task_struct *p, unsigned int state)
+{
+	return state != TASK_RUNNING && !(state & (TASK_DEAD | TASK_NEW | TASK_WAKING)) &&
+	       !lockstat_task_is_runnable(p) && !lockstat_task_on_cpu(p);
+}
+
 static bool sleeps_unseen(struct task_struct *p, struct lockstat_pause *pause)
 {
 	struct lockstat_lesson unused;
@@ -55,12 +63,9 @@ static bool sleeps_unseen(struct task_struct *p, struct lockstat_pause *pause)
 	if (p->flags & PF_KTHREAD)
 		return false;
 
-	/* The lock keeps it asleep, and so its stack in place. */
 	raw_spin_lock_irqsave(&p->pi_lock, flags);
 	state = lockstat_task_state(p);
-	pause->slept = state != TASK_RUNNING && !(state & (TASK_DEAD | TASK_NEW | TASK_WAKING)) &&
-		       !lockstat_task_is_runnable(p) && !lockstat_task_on_cpu(p) &&
-		       !lockstat_thread_find(p);
+	pause->slept = is_asleep(p, state) && !lockstat_thread_find(p);
 	if (pause->slept && state & TASK_INTERRUPTIBLE)
 		pause->futex = lockstat_futex_sleep(p, state, &unused);
 	raw_spin_unlock_irqrestore(&p->pi_lock, flags);
@@ -112,6 +117,34 @@ bool lockstat_census_inspect(struct task_struct *p, u64 now, struct lockstat_pau
 	return true;
 }
 
+/* Whether @p is still in the sleep of @pause. Under its pi_lock, so it stays there. */
+static bool sleeps_on(const struct task_struct *p, const struct lockstat_pause *pause)
+{
+	const struct lockstat_thread *t;
+
+	if (!is_asleep(p, lockstat_task_state(p)))
+		return false;
+	/* The probes have run by the time that those flags change. */
+	smp_rmb();
+	t = lockstat_thread_find(p);
+	return (t ? READ_ONCE(t->out_at) : 0) == (pause->seen ? pause->began_at : 0);
+}
+
+/* A deadlocked thread begins no new wait, so a hint that came since must count here. */
+void lockstat_census_examine(struct task_struct *p, u64 now, struct lockstat_pause *pause)
+{
+	unsigned long flags;
+
+	if (!pause->futex || pause->runnable_at || !lockstat_hints_are_on())
+		return;
+
+	raw_spin_lock_irqsave(&p->pi_lock, flags);
+	if (sleeps_on(p, pause))
+		pause->futex = lockstat_hints_apply(pause->futex,
+						    lockstat_futex_site(p, task_pt_regs(p)), now);
+	raw_spin_unlock_irqrestore(&p->pi_lock, flags);
+}
+
 static bool count_thread(struct task_struct *p, void *began_at)
 {
 	const u64 now = *(const u64 *)began_at;
@@ -119,9 +152,10 @@ static bool count_thread(struct task_struct *p, void *began_at)
 
 	if (!lockstat_census_inspect(p, now, &pause))
 		return false;
+	lockstat_census_examine(p, now, &pause);
 	if (pause.runnable_at)
 		count_waiter(p, LOCKSTAT_WAITING_RUNNABLE, pause.runnable_at, now);
-	else if (pause.futex == LOCKSTAT_FUTEX_LOCK)
+	else if (pause.futex & LOCKSTAT_FUTEX_LOCK)
 		count_waiter(p, LOCKSTAT_WAITING_LOCK, pause.began_at, now);
 	return false;
 }

@@ -74,10 +74,12 @@ static void settle(struct lockstat_chooser *chooser, struct lockstat_stratum *st
 	stratum->unsettled = 0;
 }
 
-/* Locks are ranked one by one, so they need more stacks than the other kinds. */
+/* Locks are ranked one by one, and sites learnt one by one, so these need the most stacks. */
 static unsigned int shares_of(unsigned int stratum)
 {
-	return stratum / 2 == LOCKSTAT_KIND_LOCK ? 4 : 1;
+	const enum lockstat_kind kind = stratum / 2;
+
+	return kind == LOCKSTAT_KIND_LOCK || kind == LOCKSTAT_KIND_UNLEARNT ? 4 : 1;
 }
 
 /* Returns what is left once all debts are paid. Each round but the last ends one. */

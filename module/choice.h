@@ -9,10 +9,11 @@
 
 #include "uapi/lockstat_stream.h"
 
-/* What a part of a wait was spent on. The first four are time asleep. */
+/* What a part of a wait was spent on. The first five are time asleep. */
 enum lockstat_kind {
 	LOCKSTAT_KIND_LOCK,
 	LOCKSTAT_KIND_PARK,
+	LOCKSTAT_KIND_UNLEARNT, /* a park whose site wants a hint */
 	LOCKSTAT_KIND_IO,
 	LOCKSTAT_KIND_SLEEP,
 	LOCKSTAT_KIND_HANDOFF,

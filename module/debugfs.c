@@ -6,6 +6,7 @@
 #include <linux/module.h>
 
 #include "clocks.h"
+#include "hints.h"
 #include "rows.h"
 #include "snapshot.h"
 #include "stream.h"
@@ -42,6 +43,7 @@ static int health_show(struct seq_file *m, void *unused)
 	show_memory(m, "slots", lockstat_slots_bytes());
 	show_memory(m, "cgroups", lockstat_rows_bytes());
 	show_memory(m, "streams", lockstat_streams_bytes());
+	show_memory(m, "hints", lockstat_hints_bytes());
 
 	lockstat_probes_show(m);
 	lockstat_throttle_show_probes(m);

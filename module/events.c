@@ -27,8 +27,11 @@ static __always_inline u32 site_of(struct task_struct *p)
 
 static __always_inline enum lockstat_kind sleep_kind(u8 futex, const struct task_struct *p)
 {
+	if (futex & LOCKSTAT_FUTEX_LOCK)
+		return LOCKSTAT_KIND_LOCK;
 	if (futex)
-		return futex == LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_KIND_LOCK : LOCKSTAT_KIND_PARK;
+		return futex & LOCKSTAT_FUTEX_WANTS_HINT ? LOCKSTAT_KIND_UNLEARNT :
+							   LOCKSTAT_KIND_PARK;
 	return p->in_iowait ? LOCKSTAT_KIND_IO : LOCKSTAT_KIND_SLEEP;
 }
 
@@ -117,7 +120,7 @@ static void describe_task(struct lockstat_event *event, struct task_struct *p,
 static enum lockstat_event_type sleep_type(u8 futex, const struct task_struct *p)
 {
 	if (futex)
-		return futex == LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_EVENT_LOCK : LOCKSTAT_EVENT_PARK;
+		return futex & LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_EVENT_LOCK : LOCKSTAT_EVENT_PARK;
 	return p->in_iowait ? LOCKSTAT_EVENT_IO : LOCKSTAT_EVENT_SLEEP;
 }
 
@@ -135,6 +138,9 @@ static void describe_call(struct lockstat_event *event, u8 futex, struct task_st
 	event->address = word.address;
 	if (word.shared)
 		event->flags |= LOCKSTAT_EVENT_SHARED;
+	if (futex & LOCKSTAT_FUTEX_OVERRULED)
+		event->flags |= LOCKSTAT_EVENT_HINTED;
+	event->site = lockstat_futex_site(p, regs);
 }
 
 static void describe_sleep(struct lockstat_event *event,
@@ -147,7 +153,7 @@ static void describe_sleep(struct lockstat_event *event,
 	if (!t->out_at)
 		event->flags |= LOCKSTAT_EVENT_NO_START;
 
-	if (t->futex == LOCKSTAT_FUTEX_LOCK) {
+	if (t->futex & LOCKSTAT_FUTEX_LOCK) {
 		const struct lockstat_convoy convoy = lockstat_convoy_measure(t);
 
 		event->convoy_throttled_ns = convoy.throttled;
@@ -212,7 +218,7 @@ static noinline bool wait_is_traced(const struct lockstat_thread *t, const struc
 
 static __always_inline enum lockstat_kind runnable_kind(const struct lockstat_thread *t)
 {
-	return t->state == LOCKSTAT_SLEEPING && t->futex == LOCKSTAT_FUTEX_LOCK ?
+	return t->state == LOCKSTAT_SLEEPING && t->futex & LOCKSTAT_FUTEX_LOCK ?
 		       LOCKSTAT_KIND_HANDOFF :
 		       LOCKSTAT_KIND_QUEUE;
 }
@@ -339,6 +345,7 @@ bool lockstat_describe_waiter(struct lockstat_event *event, struct pt_regs *regs
 	smp_rmb();
 	if (!lockstat_census_inspect(p, now, &after) || after.began_at != pause.began_at)
 		return false;
+	lockstat_census_examine(p, now, &pause);
 
 	now = max3(ktime_get_ns(), pause.began_at, pause.runnable_at);
 	*event = (struct lockstat_event){

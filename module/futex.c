@@ -13,6 +13,7 @@
 #include "futex.h"
 
 #include <linux/hash.h>
+#include <linux/random.h>
 #include <linux/threads.h>
 
 #define OP_LOCK_PI2 13 /* from 5.14 */
@@ -64,9 +65,8 @@ static bool names_an_owner(u32 value)
 }
 
 /* @plain is for FUTEX_WAIT, which few condition variables use. */
-static __always_inline enum lockstat_futex
-classify_value(struct task_struct *p, u32 value, bool plain,
-	       struct lockstat_lesson *lesson)
+static __always_inline u8 classify_value(struct task_struct *p, u32 value, bool plain,
+					 struct lockstat_lesson *lesson)
 {
 	const u32 hash = hash_64(lockstat_task_arg(p, 0) ^
 					 (unsigned long)p->mm << 16, 32);
@@ -80,7 +80,7 @@ classify_value(struct task_struct *p, u32 value, bool plain,
 
 		lesson->hash = hash;
 		lesson->flag = WORD_HANDED_OFF(value);
-		return LOCKSTAT_FUTEX_UNSURE;
+		return LOCKSTAT_FUTEX_PARK | LOCKSTAT_FUTEX_UNSURE;
 	}
 
 	if (names_an_owner(value) || value == RUST_RWLOCK_READERS_WAITING)
@@ -117,8 +117,7 @@ static bool restarts_futex_wait(struct task_struct *p)
 	       restart->futex.bitset == bitset;
 }
 
-static __always_inline enum lockstat_futex
-classify_op(struct task_struct *p, struct lockstat_lesson *lesson)
+static __always_inline u8 classify_op(struct task_struct *p, struct lockstat_lesson *lesson)
 {
 	const u32 op = lockstat_task_arg(p, 1) & FUTEX_CMD_MASK;
 
@@ -133,9 +132,8 @@ classify_op(struct task_struct *p, struct lockstat_lesson *lesson)
 }
 
 /* @p is a user task that sleeps interruptibly in @call. */
-enum lockstat_futex lockstat_futex_classify(struct task_struct *p,
-					    enum lockstat_call call,
-					    struct lockstat_lesson *lesson)
+u8 lockstat_futex_classify(struct task_struct *p, enum lockstat_call call,
+			   struct lockstat_lesson *lesson)
 {
 	if (likely(call == LOCKSTAT_CALL_FUTEX) ||
 	    (call == LOCKSTAT_CALL_RESTART && restarts_futex_wait(p)))
@@ -147,7 +145,6 @@ enum lockstat_futex lockstat_futex_classify(struct task_struct *p,
 	return LOCKSTAT_FUTEX_NONE;
 }
 
-/* The word that @p, which is in a futex wait, waits on. */
 struct lockstat_word lockstat_futex_word(struct task_struct *p, struct pt_regs *regs)
 {
 	const enum lockstat_call call = lockstat_regs_call(p, regs);
@@ -164,4 +161,25 @@ struct lockstat_word lockstat_futex_word(struct task_struct *p, struct pt_regs *
 		.address = lockstat_regs_arg(p, regs, 0),
 		.shared = !(flags & FUTEX_PRIVATE_FLAG),
 	};
+}
+
+/* So that a tenant cannot work out a site that is the same as another's. */
+static u64 site_salt __read_mostly;
+
+void lockstat_futex_new_salt(void)
+{
+	site_salt = get_random_u64();
+}
+
+/* glibc's condition variable takes turns between two words, which share 8 bytes. */
+static __always_inline u64 lockstat_futex_site(struct task_struct *p, struct pt_regs *regs)
+{
+	const bool timed = unlikely(lockstat_syscall_nr(regs) == LOCKSTAT_NR_FUTEX_WAIT) ?
+				   lockstat_regs_arg(p, regs, 4) :
+				   lockstat_regs_arg(p, regs, 3);
+	const u64 word = lockstat_regs_arg(p, regs, 0) & ~7UL;
+	const u64 depth = (user_stack_pointer(regs) ^ (u64)p->pid << 42 ^ site_salt) *
+			  GOLDEN_RATIO_64;
+
+	return ((depth ^ depth >> 32) + word + timed) * GOLDEN_RATIO_64 | 1;
 }

@@ -7,12 +7,34 @@
 
 #include "syscall.h"
 
+/**
+ * enum lockstat_futex - What we know of a sleep. A futex wait is a lock or a park.
+ * @LOCKSTAT_FUTEX_NONE: It is no futex wait
+ * @LOCKSTAT_FUTEX_PARK: It is booked as a park
+ * @LOCKSTAT_FUTEX_LOCK: It is booked as a lock wait
+ * @LOCKSTAT_FUTEX_UNSURE: If it ends in a handoff, that is learnt for later waits
+ * @LOCKSTAT_FUTEX_HAS_HINT: A hint has decided how it is booked
+ * @LOCKSTAT_FUTEX_OVERRULED: We would have booked it the other way
+ * @LOCKSTAT_FUTEX_WANTS_HINT: Hints are on, and its site has none, or an old one
+ */
 enum lockstat_futex {
-	LOCKSTAT_FUTEX_NONE,
-	LOCKSTAT_FUTEX_LOCK,
-	LOCKSTAT_FUTEX_PARK,
-	LOCKSTAT_FUTEX_UNSURE, /* a park; if it ends in a handoff, learn that */
+	LOCKSTAT_FUTEX_NONE = 0,
+	LOCKSTAT_FUTEX_PARK = BIT(0),
+	LOCKSTAT_FUTEX_LOCK = BIT(1),
+	LOCKSTAT_FUTEX_UNSURE = BIT(2),
+	LOCKSTAT_FUTEX_HAS_HINT = BIT(4),
+	LOCKSTAT_FUTEX_OVERRULED = BIT(5),
+	LOCKSTAT_FUTEX_WANTS_HINT = BIT(6),
 };
+
+#define LOCKSTAT_FUTEX_CLASS (LOCKSTAT_FUTEX_PARK | LOCKSTAT_FUTEX_LOCK)
+
+static __always_inline u8 lockstat_futex_hinted(u8 futex, bool lock)
+{
+	if (!(futex & LOCKSTAT_FUTEX_LOCK) == lock)
+		futex ^= LOCKSTAT_FUTEX_CLASS | LOCKSTAT_FUTEX_OVERRULED;
+	return futex | LOCKSTAT_FUTEX_HAS_HINT;
+}
 
 /* What to remember about a futex word if the wait on it ends in a handoff. */
 struct lockstat_lesson {
@@ -25,19 +47,22 @@ struct lockstat_word {
 	bool shared;
 };
 
+void lockstat_futex_new_salt(void);
+
+/* @p is in a futex wait, and @regs are its own or a copy. The static one is inlined. */
 struct lockstat_word lockstat_futex_word(struct task_struct *p, struct pt_regs *regs);
-enum lockstat_futex lockstat_futex_classify(struct task_struct *p,
-					    enum lockstat_call call,
-					    struct lockstat_lesson *lesson);
+static u64 lockstat_futex_site(struct task_struct *p, struct pt_regs *regs);
+
+u8 lockstat_futex_classify(struct task_struct *p, enum lockstat_call call,
+			   struct lockstat_lesson *lesson);
 void lockstat_futex_learn(const struct lockstat_lesson *lesson);
 
 /*
  * What kind of futex wait @p has gone to sleep in, if any. Page faults and
  * kernel locks inside a futex call do not sleep interruptibly.
  */
-static __always_inline enum lockstat_futex
-lockstat_futex_sleep(struct task_struct *p, unsigned int state,
-		     struct lockstat_lesson *lesson)
+static __always_inline u8 lockstat_futex_sleep(struct task_struct *p, unsigned int state,
+					       struct lockstat_lesson *lesson)
 {
 	const enum lockstat_call call = lockstat_task_call(p);
 

@@ -13,6 +13,7 @@
 #include "clocks.h"
 #include "debugfs.h"
 #include "device.h"
+#include "futex.h"
 #include "kernel_locks.h"
 #include "now.h"
 #include "rows.h"
@@ -65,6 +66,7 @@ static int __init lockstat_init(void)
 	size_t i;
 
 	lockstat_snapshot_new_instance();
+	lockstat_futex_new_salt();
 
 	for (i = 0; i < ARRAY_SIZE(stages); i++) {
 		const int err = stages[i].init();

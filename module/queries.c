@@ -3,16 +3,19 @@
  * The ioctls on an open stream. uapi/lockstat_stream.h is the contract.
  *
  * A stream may have been handed to a reader with no privilege. So the queries
- * that tell more than its events do check their caller again.
+ * that tell more than its events do, or change what is booked, check their caller
+ * again.
  */
 #include "queries.h"
 
 #include <linux/capability.h>
 #include <linux/security.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
 #include "events.h"
+#include "hints.h"
 #include "tasks.h"
 #include "trace.h"
 
@@ -22,6 +25,7 @@ union query_args {
 	struct lockstat_stream_stacks stacks;
 	struct lockstat_stream_symbol symbol;
 	struct lockstat_stream_waiter waiter;
+	struct lockstat_stream_hints hints;
 };
 
 /* Whether the caller may see everybody's addresses, the kernel's too. */
@@ -112,6 +116,13 @@ static int query_waiter(const struct lockstat_listener *listener, union query_ar
 	return 0;
 }
 
+static int query_hints(const struct lockstat_listener *listener, union query_args *args)
+{
+	if (!lockstat_caller_is_trusted())
+		return -EPERM;
+	return lockstat_hints_give(listener, &args->hints);
+}
+
 /* @last is the last field that the struct had when it was first released. */
 #define QUERY(command, name, last)						\
 	{ command, sizeof(struct lockstat_stream_##name),			\
@@ -127,19 +138,28 @@ static const struct query {
 	QUERY(LOCKSTAT_STREAM_STACKS, stacks, stream),
 	QUERY(LOCKSTAT_STREAM_SYMBOL, symbol, text),
 	QUERY(LOCKSTAT_STREAM_WAITER, waiter, event.cue_ns),
+	QUERY(LOCKSTAT_STREAM_HINTS, hints, hints),
 };
 
 static long answer(const struct query *query, const struct lockstat_listener *listener,
 		   void __user *uargs)
 {
-	union query_args args;
-	const int usize = lockstat_copy_args(&args, query->size, query->first_size, uargs);
-	const int err = usize < 0 ? usize : query->answer(listener, &args);
+	/* Too large for the stack. */
+	union query_args *args = kmalloc(sizeof(*args), GFP_KERNEL);
+	int usize, err;
 
-	if (err)
-		return err;
-	args.size = min_t(size_t, usize, query->size);
-	return copy_to_user(uargs, &args, args.size) ? -EFAULT : 0;
+	if (!args)
+		return -ENOMEM;
+
+	usize = lockstat_copy_args(args, query->size, query->first_size, uargs);
+	err = usize < 0 ? usize : query->answer(listener, args);
+	/* Hints have no answer, and must not fail once they are taken. */
+	if (!err && query->cmd != LOCKSTAT_STREAM_HINTS) {
+		args->size = min_t(size_t, usize, query->size);
+		err = copy_to_user(uargs, args, args->size) ? -EFAULT : 0;
+	}
+	kfree(args);
+	return err;
 }
 
 long lockstat_query(const struct lockstat_listener *listener, unsigned int cmd,

@@ -18,6 +18,7 @@
 #include "census.h"
 #include "cgroups.h"
 #include "drops.h"
+#include "hints.h"
 #include "rows.h"
 #include "scan.h"
 #include "threads.h"
@@ -34,6 +35,7 @@
  * @cursor: Its place among the rows
  * @realtime: When its snapshot began
  * @monotonic: Likewise
+ * @hinted_ns: For how long hints had been in force by then
  * @nr_rows: Rows given so far
  * @ended: The end mark has been given
  * @buckets: Room for a copy that is too large for the stack
@@ -48,6 +50,7 @@ struct reader {
 	struct lockstat_cursor *cursor;
 	u64 realtime;
 	u64 monotonic;
+	u64 hinted_ns;
 	unsigned int nr_rows;
 	bool ended;
 	u64 buckets[LOCKSTAT_NR_BUCKETS];
@@ -254,6 +257,7 @@ static void show_head(struct seq_file *m)
 		   max_t(s64, boot.tv_sec, 0));
 	seq_printf(m, "time realtime_ns=%llu monotonic_ns=%llu loaded_ns=%llu\n",
 		   reader->realtime, reader->monotonic, lockstat_started_at);
+	seq_printf(m, "hints hinted_ns=%llu\n", reader->hinted_ns);
 	lockstat_snapshot_show_status(m);
 
 	seq_puts(m, "overflow\n");
@@ -310,7 +314,7 @@ static void *snapshot_start(struct seq_file *m, loff_t *pos)
 		/* First, so that the rows which it makes are not from the future. */
 		lockstat_scan();
 		reader->realtime = ktime_get_real_ns();
-		reader->monotonic = ktime_get_ns();
+		reader->hinted_ns = lockstat_hinted_ns(&reader->monotonic);
 		err = lockstat_cgroups_settle();
 	}
 

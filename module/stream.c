@@ -15,6 +15,7 @@
 #include <linux/slab.h>
 
 #include "audience.h"
+#include "hints.h"
 #include "queries.h"
 #include "trace.h"
 
@@ -217,6 +218,8 @@ static int stream_start(struct lockstat_stream *stream, u32 ring_bytes)
 
 static void stream_stop(struct lockstat_stream *stream)
 {
+	lockstat_hints_withdraw(&stream->listener);
+
 	mutex_lock(&streams_lock);
 	lockstat_audience_leave(&stream->listener);
 	WRITE_ONCE(nr_streams, nr_streams - 1);

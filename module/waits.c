@@ -35,6 +35,7 @@
 #include "cpu.h"
 #include "drops.h"
 #include "events.h"
+#include "hints.h"
 #include "now.h"
 #include "threads.h"
 #include "tracepoints.h"
@@ -95,7 +96,7 @@ static __always_inline void time_wakeup(struct lockstat_thread *t, struct task_s
 		const bool handoff = lockstat_futex_is_waking(p);
 
 		WRITE_ONCE(t->handoff, handoff);
-		if (handoff && asleep && t->futex == LOCKSTAT_FUTEX_LOCK &&
+		if (handoff && asleep && t->futex & LOCKSTAT_FUTEX_LOCK &&
 		    unlikely(__this_cpu_read(lockstat_cpu.running)->stalled_until > t->out_at)) {
 			pass_stalls_and_note_wakeup(t, p);
 			return;
@@ -168,6 +169,11 @@ static void on_sched_migrate_task(void *data, struct task_struct *p,
 				      lockstat_now());
 }
 
+static noinline u8 apply_hint(u8 futex, struct task_struct *p, u64 now)
+{
+	return lockstat_hints_apply(futex, lockstat_futex_site(p, task_pt_regs(p)), now);
+}
+
 static __always_inline void switch_out(struct task_struct *p,
 				       unsigned int state, u64 now)
 {
@@ -190,7 +196,11 @@ static __always_inline void switch_out(struct task_struct *p,
 	} else if (unlikely(state & TASK_DEAD)) {
 		lockstat_thread_forget(t);
 	} else {
-		WRITE_ONCE(t->futex, lockstat_futex_sleep(p, state, &t->lesson));
+		u8 futex = lockstat_futex_sleep(p, state, &t->lesson);
+
+		if (lockstat_hints_are_on() && futex)
+			futex = apply_hint(futex, p, now);
+		WRITE_ONCE(t->futex, futex);
 		/* A waker that sees the state must see the kind of sleep. */
 		smp_store_release(&t->state, LOCKSTAT_SLEEPING);
 	}
@@ -202,7 +212,7 @@ static __always_inline void book_futex(struct lockstat_cache *cache,
 				       struct lockstat_sample runnable, u64 now)
 {
 	const enum lockstat_metric wait =
-		t->futex == LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_LOCK_WAIT : LOCKSTAT_PARK_WAIT;
+		t->futex & LOCKSTAT_FUTEX_LOCK ? LOCKSTAT_LOCK_WAIT : LOCKSTAT_PARK_WAIT;
 
 	BUILD_BUG_ON(LOCKSTAT_LOCK_HANDOFF - LOCKSTAT_LOCK_WAIT != 1 ||
 		     LOCKSTAT_PARK_HANDOFF - LOCKSTAT_PARK_WAIT != 1);
@@ -216,7 +226,7 @@ static __always_inline void book_futex(struct lockstat_cache *cache,
 	/* Only a stall that was passed to it can end during its sleep. */
 	if (unlikely(t->stalled_until > t->out_at))
 		lockstat_convoy_book(t, slot->handle);
-	else if (unlikely(t->futex == LOCKSTAT_FUTEX_UNSURE))
+	if (unlikely(t->futex & LOCKSTAT_FUTEX_UNSURE))
 		lockstat_futex_learn(&t->lesson);
 }
 

@@ -14,12 +14,13 @@
  *  - E2BIG: it is larger than a page, or sets fields unknown to the module.
  *  - EPERM: the caller lacks CAP_SYS_ADMIN in the initial user namespace, or
  *    lockdown keeps the kernel's addresses confidential. On an open stream,
- *    only LOCKSTAT_STREAM_SYMBOL and LOCKSTAT_STREAM_WAITER ask for that.
+ *    LOCKSTAT_STREAM_STATS and LOCKSTAT_STREAM_STACKS do not ask for that.
  *  - EBADF: @cgroup_fd is not a directory of the cgroup v2 hierarchy.
  *  - ESRCH: @pid is not a process, or no further thread is waiting.
  *  - EOPNOTSUPP: the kernel has no trace events for perf to sample.
- *  - EBUSY: LOCKSTAT_MAX_STREAMS are open already.
- *  - ENOMEM: no memory for the rings, or they would take over 1/16 of RAM.
+ *  - EBUSY: LOCKSTAT_MAX_STREAMS are open already, or another gives hints.
+ *  - ENOMEM: no memory for the call or the rings, or the rings would take over
+ *    1/16 of RAM.
  */
 #ifndef _UAPI_LOCKSTAT_STREAM_H
 #define _UAPI_LOCKSTAT_STREAM_H
@@ -168,6 +169,47 @@ struct lockstat_stream_symbol {
 	char text[240];
 };
 
+#define LOCKSTAT_MAX_HINTS 64
+#define LOCKSTAT_HINT_SECONDS 60
+
+/**
+ * struct lockstat_hint - What the futex waits at one site are for
+ * @site: From struct lockstat_event; not 0
+ * @type: LOCKSTAT_EVENT_LOCK or LOCKSTAT_EVENT_PARK
+ * @reserved: Zero
+ */
+struct lockstat_hint {
+	__aligned_u64 site;
+	__u32 type;
+	__u32 reserved;
+};
+
+/**
+ * struct lockstat_stream_hints - ioctl(LOCKSTAT_STREAM_HINTS) on a stream
+ * @size: sizeof(struct lockstat_stream_hints)
+ * @nr: How many of @hints are set. 0 only says that the caller is at work.
+ * @hints: A later one for a site replaces an earlier
+ *
+ * A hint decides whether the futex waits that begin at its site count as lock
+ * waits or as parks, for the whole host, and changes nothing else. It lapses
+ * after LOCKSTAT_HINT_SECONDS, when the stream is closed, or when a newer one
+ * needs its room. A call with a bad hint fails with EINVAL, and gives none.
+ *
+ * A wait that is under way already is booked without the hint. But until it ends,
+ * snapshots and LOCKSTAT_STREAM_WAITER go by the hint.
+ *
+ * The first stream to make this call is the only one that can, until it is closed.
+ * Snapshots count hints as in force for LOCKSTAT_HINT_SECONDS after each call.
+ *
+ * Parks at sites that have no hint, or one that is past half of its life, are a
+ * kind of their own in the choice of stacks, with a larger share.
+ */
+struct lockstat_stream_hints {
+	__u32 size;
+	__u32 nr;
+	struct lockstat_hint hints[LOCKSTAT_MAX_HINTS];
+};
+
 /* The numbers hold no size, so that they stay the same as the structs grow. */
 #define LOCKSTAT_IOCTL_TYPE 0xBF
 #define LOCKSTAT_OPEN_STREAM _IO(LOCKSTAT_IOCTL_TYPE, 0x40)
@@ -175,6 +217,7 @@ struct lockstat_stream_symbol {
 #define LOCKSTAT_STREAM_STACKS _IO(LOCKSTAT_IOCTL_TYPE, 0x42)
 #define LOCKSTAT_STREAM_SYMBOL _IO(LOCKSTAT_IOCTL_TYPE, 0x43)
 #define LOCKSTAT_STREAM_WAITER _IO(LOCKSTAT_IOCTL_TYPE, 0x44)
+#define LOCKSTAT_STREAM_HINTS _IO(LOCKSTAT_IOCTL_TYPE, 0x45)
 
 /**
  * enum lockstat_event_type - Why the thread waited; skip unknown types
@@ -211,6 +254,8 @@ enum lockstat_event_type {
  *	still asleep if @runnable_ns is no earlier. Its throttled time, convoy
  *	and culprit are not known. With LOCKSTAT_EVENT_NO_START, it began at
  *	@start_ns or before.
+ * @LOCKSTAT_EVENT_HINTED: Only a hint made it a lock wait, or a park. Without
+ *	that it would have been the other.
  */
 enum lockstat_event_flags {
 	LOCKSTAT_EVENT_HANDOFF = 1 << 0,
@@ -218,6 +263,7 @@ enum lockstat_event_flags {
 	LOCKSTAT_EVENT_NO_START = 1 << 2,
 	LOCKSTAT_EVENT_CULPRIT_IDLE = 1 << 3,
 	LOCKSTAT_EVENT_UNFINISHED = 1 << 4,
+	LOCKSTAT_EVENT_HINTED = 1 << 5,
 };
 
 #define LOCKSTAT_EVENT_FRAMES 8
@@ -267,8 +313,11 @@ enum lockstat_event_flags {
  * @cue_ns: How much of the time from @runnable_ns went to taking the waker's
  *	stack. The waits that were passed over had no such delay, so leave it out
  *	of a length before weighting that.
+ * @site: For a futex wait, a hash of its thread, its user stack pointer, its word
+ *	and whether it has a time limit. Waits that share those nearly always have
+ *	the same stack. Otherwise 0.
  *
- * The last three are absent in a stream that has no @stack_rate.
+ * The last four are absent in a stream that has no @stack_rate.
  */
 struct lockstat_event {
 	__u32 size;
@@ -298,6 +347,7 @@ struct lockstat_event {
 	__u32 chance;
 	__u32 waker_chance;
 	__aligned_u64 cue_ns;
+	__aligned_u64 site;
 };
 
 #define LOCKSTAT_WAITER_REGS 34

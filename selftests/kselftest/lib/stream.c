@@ -73,3 +73,12 @@ struct lockstat_stream_stats stream_stats(int fd)
 	MUST(!ioctl(fd, LOCKSTAT_STREAM_STATS, &stats));
 	return stats;
 }
+
+int stream_hint(int fd, const struct lockstat_hint *hints, uint32_t nr)
+{
+	struct lockstat_stream_hints args = { .size = sizeof(args), .nr = nr };
+
+	for (uint32_t i = 0; i < nr; i++)
+		args.hints[i] = hints[i];
+	return ioctl(fd, LOCKSTAT_STREAM_HINTS, &args) ? errno : 0;
+}

@@ -20,5 +20,7 @@ int stream_with_stacks(const char *cgroup, uint32_t rate, uint32_t flags);
 /* Returns false if no event is ready. Finish one stream before the next. */
 bool stream_next(int fd, struct lockstat_event *event);
 struct lockstat_stream_stats stream_stats(int fd);
+/* Returns the errno, or 0. */
+int stream_hint(int fd, const struct lockstat_hint *hints, uint32_t nr);
 
 #endif /* KSELFTEST_STREAM_H */

@@ -253,6 +253,17 @@ pthread_t thread_start(void *(*fn)(void *), void *arg)
 	return thread;
 }
 
+pthread_mutex_t *shared_mutex(void)
+{
+	pthread_mutex_t *mutex = shared_alloc(sizeof(*mutex));
+	pthread_mutexattr_t attr;
+
+	MUST(!pthread_mutexattr_init(&attr));
+	MUST(!pthread_mutexattr_setpshared(&attr, PTHREAD_PROCESS_SHARED));
+	MUST(!pthread_mutex_init(mutex, &attr));
+	return mutex;
+}
+
 long futex(void *word, int op, uint32_t value, uint64_t timeout_ns)
 {
 	const long timeout[] = { (long)(timeout_ns / SEC),

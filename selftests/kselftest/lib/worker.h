@@ -69,6 +69,8 @@ void wait_throttled(pid_t pid);
 
 int nr_cpus(void);
 pthread_t thread_start(void *(*fn)(void *), void *arg);
+/* One that workers spawned later share with the caller. */
+pthread_mutex_t *shared_mutex(void);
 
 /* futex(2) without a second word. A @timeout_ns of 0 is none. */
 long futex(void *word, int op, uint32_t value, uint64_t timeout_ns);
