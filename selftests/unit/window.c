@@ -160,6 +160,8 @@ TEST(damage_is_refused)
 		  "the line 'host' comes twice" },
 		{ "time realtime_ns=1 monotonic_ns=2 loaded_ns=0\n" END(1),
 		  "the line 'time' comes twice" },
+		{ TWICE("hints hinted_ns=1") END(1),
+		  "the line 'hints' comes twice" },
 		{ "source load=1 start_ns=0 end_ns=1\n" END(1),
 		  "after a cgroup" },
 		{ ROW("/a", 2, 2) END(2), "parent" },
