@@ -9,6 +9,7 @@
 #include "census.h"
 
 #include "hints.h"
+#include "owner.h"
 #include "rows.h"
 #include "tasks.h"
 #include "threads.h"
@@ -130,19 +131,41 @@ static bool sleeps_on(const struct task_struct *p, const struct lockstat_pause *
 	return (t ? READ_ONCE(t->out_at) : 0) == (pause->seen ? pause->began_at : 0);
 }
 
-/* A deadlocked thread begins no new wait, so a hint that came since must count here. */
+/* Whether another thread's wait on the word has since shown it to be a mutex. */
+static bool is_known_mutex(struct task_struct *p)
+{
+	struct lockstat_lesson unused;
+
+	return lockstat_futex_sleep(p, TASK_INTERRUPTIBLE, &unused) & LOCKSTAT_FUTEX_LOCK;
+}
+
+/*
+ * A deadlocked thread has no waker to judge its wait, and begins no new one. So
+ * its word's memory must count here, and all that has been learnt or hinted since.
+ */
 void lockstat_census_examine(struct task_struct *p, u64 now, struct lockstat_pause *pause)
 {
+	const bool doubtful = pause->futex & LOCKSTAT_FUTEX_DOUBTFUL;
+	struct lockstat_word word;
 	unsigned long flags;
+	bool known;
 
-	if (!pause->futex || pause->runnable_at || !lockstat_hints_are_on())
+	if (!pause->futex || pause->runnable_at || !(doubtful || lockstat_hints_are_on()))
 		return;
 
 	raw_spin_lock_irqsave(&p->pi_lock, flags);
-	if (sleeps_on(p, pause))
-		pause->futex = lockstat_hints_apply(pause->futex,
-						    lockstat_futex_site(p, task_pt_regs(p)), now);
+	if (!sleeps_on(p, pause)) {
+		raw_spin_unlock_irqrestore(&p->pi_lock, flags);
+		return;
+	}
+	pause->futex = lockstat_hints_apply(pause->futex, lockstat_futex_site(p, task_pt_regs(p)),
+					    now);
+	word = lockstat_futex_word(p, task_pt_regs(p));
+	known = doubtful && is_known_mutex(p);
 	raw_spin_unlock_irqrestore(&p->pi_lock, flags);
+
+	if (known || (doubtful && lockstat_word_has_owner(p, word)))
+		pause->futex = lockstat_futex_proven(pause->futex);
 }
 
 static bool count_thread(struct task_struct *p, void *began_at)

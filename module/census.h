@@ -22,7 +22,7 @@ struct lockstat_pause {
 
 /* Needs preemption off. Returns false if @p is not waiting. */
 bool lockstat_census_inspect(struct task_struct *p, u64 now, struct lockstat_pause *pause);
-/* Likewise. Settles the class of that wait, by more than the probes can afford to see. */
+/* Needs an RCU section too. Settles the class of that wait, by more than a probe may see. */
 void lockstat_census_examine(struct task_struct *p, u64 now, struct lockstat_pause *pause);
 
 /* Both need lockstat_rows_lock. */

@@ -44,6 +44,19 @@
 #define LOCKSTAT_USER_REGS_BYTES sizeof(struct user_pt_regs)
 #endif
 
+/* As of @p's last switch. A libc sets it before a thread starts, and leaves it. */
+#ifdef CONFIG_X86_64
+#include <asm/desc.h>
+
+static inline unsigned long lockstat_thread_pointer(const struct task_struct *p)
+{
+	/* 32-bit code uses a segment, and gets the first that is free. */
+	return p->thread.fsbase ?: get_desc_base(p->thread.tls_array);
+}
+#else
+#define lockstat_thread_pointer(p) ((p)->thread.uw.tp_value)
+#endif
+
 static inline unsigned int lockstat_task_state(const struct task_struct *p)
 {
 #ifdef HAVE_TASK___STATE

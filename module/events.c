@@ -322,7 +322,7 @@ void lockstat_report_contention(const struct lockstat_contention *wait,
 
 /*
  * Describes the wait that @p is in, and copies its user registers to @regs.
- * Needs preemption off. Returns false if it is in none.
+ * Needs preemption off, and an RCU section. Returns false if it is in none.
  *
  * Nothing stops @p from running meanwhile, or from exiting and giving up the stack
  * that holds its registers. So the copy may fault, and is used only if the same

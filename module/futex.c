@@ -9,6 +9,9 @@
  * and barriers wait on a counter, which passes through 2 and 3 too, but has
  * moved on by the time that it wakes anyone. So we keep a little history for
  * each word, and when in doubt we say park.
+ *
+ * Many idle threads wait for 2 as a mutex's waiter does, each time anew. Such a
+ * wait is doubtful until a waker shows that the word is a mutex; see unlock.c.
  */
 #include "futex.h"
 
@@ -16,15 +19,19 @@
 #include <linux/random.h>
 #include <linux/threads.h>
 
+#include "unlock.h"
+
 #define OP_LOCK_PI2 13 /* from 5.14 */
 #define RUST_RWLOCK_READERS_WAITING 0x7fffffff
 
 /* An entry of the history is the low bits of the word's hash, and these. */
 #define WORD_COUNTS BIT(0) /* last waited on with a value that no lock uses */
 #define WORD_HANDED_OFF(value) BIT((value) - 1) /* for 2 and for 3 */
-#define WORD_FLAGS 7U
+#define WORD_MUTEX BIT(3) /* a wake has shown it to be one */
+#define WORD_WAIT_IP GENMASK(13, 4) /* where that wait was made */
 
 #define HISTORY_BITS 14
+#define WORD_FLAGS (BIT(HISTORY_BITS) - 1)
 
 /*
  * Shared by all CPUs and unlocked. An entry is written only when it changes,
@@ -39,21 +46,71 @@ static u32 *history_entry(u32 hash)
 
 static u32 history_flags(u32 hash)
 {
-	const u32 flags = READ_ONCE(*history_entry(hash)) ^ hash << 3;
+	const u32 flags = READ_ONCE(*history_entry(hash)) ^ hash << HISTORY_BITS;
 
 	return flags <= WORD_FLAGS ? flags : 0;
 }
 
 static void set_history_flags(u32 hash, u32 flags)
 {
-	WRITE_ONCE(*history_entry(hash), hash << 3 | flags);
+	WRITE_ONCE(*history_entry(hash), hash << HISTORY_BITS | flags);
 }
 
-void lockstat_futex_learn(const struct lockstat_lesson *lesson)
+static void change_history(u32 hash, u32 clear, u32 set)
 {
-	const u32 flags = history_flags(lesson->hash) & ~WORD_COUNTS;
+	const u32 flags = history_flags(hash);
 
-	set_history_flags(lesson->hash, flags | lesson->flag);
+	if (((flags & ~clear) | set) != flags)
+		set_history_flags(hash, (flags & ~clear) | set);
+}
+
+static __always_inline u32 word_hash(const struct task_struct *p, unsigned long address)
+{
+	return hash_64(address ^ (unsigned long)p->mm << 16, 32);
+}
+
+/* A mutex's memory may be freed, and become an idle word. That is waited on by other code. */
+static __always_inline u32 mutex_mark(struct task_struct *p)
+{
+	return (instruction_pointer(task_pt_regs(p)) << 4 & WORD_WAIT_IP) | WORD_MUTEX;
+}
+
+static __always_inline bool has_mark(u32 flags, u32 mark)
+{
+	return (flags & (WORD_WAIT_IP | WORD_MUTEX)) == mark;
+}
+
+/* Whether @last is from a doubtful wait on the word that @p is now waking. */
+bool lockstat_futex_doubted_own_word(struct task_struct *p, const struct lockstat_lesson *last)
+{
+	return last->flag & WORD_MUTEX && last->hash == word_hash(p, lockstat_task_arg(p, 0));
+}
+
+/*
+ * The current task is handing off to @p, whose wait has a lesson. Learns what that
+ * shows, and returns what the wait now is.
+ */
+u8 lockstat_futex_judge(struct task_struct *p, u8 futex, const struct lockstat_lesson *lesson,
+			const struct lockstat_lesson *wakers_last)
+{
+	/* It ends a join, and the next thread on its stack will have the same word. */
+	if (current->flags & PF_EXITING)
+		return futex;
+
+	if (!(futex & LOCKSTAT_FUTEX_DOUBTFUL)) {
+		change_history(lesson->hash, WORD_COUNTS, lesson->flag);
+		return futex;
+	}
+	/* Another wait may have taught it since this one began. */
+	if (has_mark(history_flags(lesson->hash), lesson->flag) ||
+	    lockstat_wake_is_unlock(p, futex & LOCKSTAT_FUTEX_UNSURE, wakers_last)) {
+		change_history(lesson->hash, WORD_COUNTS | WORD_WAIT_IP, lesson->flag);
+		return lockstat_futex_proven(futex);
+	}
+
+	/* A counter has now moved on, so whatever waits for 2 here next is none. */
+	change_history(lesson->hash, WORD_COUNTS, 0);
+	return futex;
 }
 
 /* The owner's thread id with the waiters bit, as in a robust mutex. */
@@ -68,13 +125,20 @@ static bool names_an_owner(u32 value)
 static __always_inline u8 classify_value(struct task_struct *p, u32 value, bool plain,
 					 struct lockstat_lesson *lesson)
 {
-	const u32 hash = hash_64(lockstat_task_arg(p, 0) ^
-					 (unsigned long)p->mm << 16, 32);
+	const u32 hash = word_hash(p, lockstat_task_arg(p, 0));
 	const u32 flags = history_flags(hash);
 
-	if (value == 2 || value == 3) {
-		if (plain && value == 2 && !(flags & WORD_COUNTS))
+	if (plain && value == 2) {
+		if (has_mark(flags, mutex_mark(p)))
 			return LOCKSTAT_FUTEX_LOCK;
+
+		lesson->hash = hash;
+		lesson->flag = mutex_mark(p);
+		return LOCKSTAT_FUTEX_PARK | LOCKSTAT_FUTEX_DOUBTFUL |
+		       (flags & WORD_COUNTS ? LOCKSTAT_FUTEX_UNSURE : 0);
+	}
+
+	if (value == 2 || value == 3) {
 		if (flags & WORD_HANDED_OFF(value))
 			return LOCKSTAT_FUTEX_LOCK;
 

@@ -13,6 +13,8 @@
  * @LOCKSTAT_FUTEX_PARK: It is booked as a park
  * @LOCKSTAT_FUTEX_LOCK: It is booked as a lock wait
  * @LOCKSTAT_FUTEX_UNSURE: If it ends in a handoff, that is learnt for later waits
+ * @LOCKSTAT_FUTEX_DOUBTFUL: It may be for a mutex, which its waker can tell. With
+ *	LOCKSTAT_FUTEX_UNSURE, its word has been seen counting.
  * @LOCKSTAT_FUTEX_HAS_HINT: A hint has decided how it is booked
  * @LOCKSTAT_FUTEX_OVERRULED: We would have booked it the other way
  * @LOCKSTAT_FUTEX_WANTS_HINT: Hints are on, and its site has none, or an old one
@@ -22,12 +24,22 @@ enum lockstat_futex {
 	LOCKSTAT_FUTEX_PARK = BIT(0),
 	LOCKSTAT_FUTEX_LOCK = BIT(1),
 	LOCKSTAT_FUTEX_UNSURE = BIT(2),
+	LOCKSTAT_FUTEX_DOUBTFUL = BIT(3),
 	LOCKSTAT_FUTEX_HAS_HINT = BIT(4),
 	LOCKSTAT_FUTEX_OVERRULED = BIT(5),
 	LOCKSTAT_FUTEX_WANTS_HINT = BIT(6),
 };
 
 #define LOCKSTAT_FUTEX_CLASS (LOCKSTAT_FUTEX_PARK | LOCKSTAT_FUTEX_LOCK)
+#define LOCKSTAT_FUTEX_HAS_LESSON (LOCKSTAT_FUTEX_UNSURE | LOCKSTAT_FUTEX_DOUBTFUL)
+
+/* For a doubtful wait that has turned out to be for a mutex. A hint still comes first. */
+static inline u8 lockstat_futex_proven(u8 futex)
+{
+	futex &= ~LOCKSTAT_FUTEX_HAS_LESSON;
+	return futex ^ (futex & LOCKSTAT_FUTEX_HAS_HINT ? LOCKSTAT_FUTEX_OVERRULED :
+							  LOCKSTAT_FUTEX_CLASS);
+}
 
 static __always_inline u8 lockstat_futex_hinted(u8 futex, bool lock)
 {
@@ -36,7 +48,7 @@ static __always_inline u8 lockstat_futex_hinted(u8 futex, bool lock)
 	return futex | LOCKSTAT_FUTEX_HAS_HINT;
 }
 
-/* What to remember about a futex word if the wait on it ends in a handoff. */
+/* What to remember about a futex word, if the end of a wait on it bears that out. */
 struct lockstat_lesson {
 	u32 hash;
 	u32 flag;
@@ -55,7 +67,10 @@ static u64 lockstat_futex_site(struct task_struct *p, struct pt_regs *regs);
 
 u8 lockstat_futex_classify(struct task_struct *p, enum lockstat_call call,
 			   struct lockstat_lesson *lesson);
-void lockstat_futex_learn(const struct lockstat_lesson *lesson);
+
+u8 lockstat_futex_judge(struct task_struct *p, u8 futex, const struct lockstat_lesson *lesson,
+			const struct lockstat_lesson *wakers_last);
+bool lockstat_futex_doubted_own_word(struct task_struct *p, const struct lockstat_lesson *last);
 
 /*
  * What kind of futex wait @p has gone to sleep in, if any. Page faults and

@@ -39,7 +39,7 @@ struct lockstat_waker {
  * @leg_at: When the current leg began; @legs is valid only if that is within
  *	the current wait
  * @stalled_until: The end of the latest of @stalls
- * @lesson: For LOCKSTAT_FUTEX_UNSURE
+ * @lesson: Of its last wait that had one
  * @unlimited: Belongs to lockstat_throttle_may_hold()
  * @state: An enum lockstat_state
  * @futex: An enum lockstat_futex; valid while sleeping

@@ -84,6 +84,49 @@ static noinline void pass_stalls_and_note_wakeup(struct lockstat_thread *t,
 	note_wakeup(t, p);
 }
 
+static __always_inline bool has_stalls_to_take(const struct lockstat_thread *t)
+{
+	return t->futex & LOCKSTAT_FUTEX_LOCK &&
+	       unlikely(__this_cpu_read(lockstat_cpu.running)->stalled_until > t->out_at);
+}
+
+/*
+ * For a handoff to a task that has yet to switch out. Its registers may be changing,
+ * but only a task that takes its pi_lock can die and lose them.
+ */
+static void learn_before_sleep(struct task_struct *p, const struct lockstat_lesson *wakers_last)
+{
+	struct lockstat_lesson lesson;
+	const u8 futex = lockstat_futex_sleep(p, TASK_INTERRUPTIBLE, &lesson);
+
+	/* Any other lesson is for later waits, and this one would see it. */
+	if (futex & LOCKSTAT_FUTEX_DOUBTFUL)
+		lockstat_futex_judge(p, futex, &lesson, wakers_last);
+}
+
+/* The verdict comes first, so that a mutex's first wait has its convoy too. */
+static noinline void judge_and_note_wakeup(struct lockstat_thread *t, struct task_struct *p)
+{
+	const struct lockstat_thread *waker = __this_cpu_read(lockstat_cpu.running);
+	const struct lockstat_lesson *wakers_last =
+		lockstat_thread_is(waker, current) ? &waker->lesson : NULL;
+
+	if (READ_ONCE(t->state) != LOCKSTAT_SLEEPING)
+		learn_before_sleep(p, wakers_last);
+
+	/* Pairs with the release at switch-out, which may have come meanwhile. */
+	if (smp_load_acquire(&t->state) == LOCKSTAT_SLEEPING) {
+		if (t->futex & LOCKSTAT_FUTEX_HAS_LESSON)
+			WRITE_ONCE(t->futex,
+				   lockstat_futex_judge(p, t->futex, &t->lesson, wakers_last));
+		if (has_stalls_to_take(t)) {
+			pass_stalls_and_note_wakeup(t, p);
+			return;
+		}
+	}
+	note_wakeup(t, p);
+}
+
 /* Each call here is the last thing done, so the common path saves no registers. */
 static __always_inline void time_wakeup(struct lockstat_thread *t, struct task_struct *p)
 {
@@ -96,8 +139,11 @@ static __always_inline void time_wakeup(struct lockstat_thread *t, struct task_s
 		const bool handoff = lockstat_futex_is_waking(p);
 
 		WRITE_ONCE(t->handoff, handoff);
-		if (handoff && asleep && t->futex & LOCKSTAT_FUTEX_LOCK &&
-		    unlikely(__this_cpu_read(lockstat_cpu.running)->stalled_until > t->out_at)) {
+		if (handoff && unlikely(!asleep || t->futex & LOCKSTAT_FUTEX_HAS_LESSON)) {
+			judge_and_note_wakeup(t, p);
+			return;
+		}
+		if (handoff && has_stalls_to_take(t)) {
 			pass_stalls_and_note_wakeup(t, p);
 			return;
 		}
@@ -226,8 +272,6 @@ static __always_inline void book_futex(struct lockstat_cache *cache,
 	/* Only a stall that was passed to it can end during its sleep. */
 	if (unlikely(t->stalled_until > t->out_at))
 		lockstat_convoy_book(t, slot->handle);
-	if (unlikely(t->futex & LOCKSTAT_FUTEX_UNSURE))
-		lockstat_futex_learn(&t->lesson);
 }
 
 static __always_inline void book_runnable(struct lockstat_cache *cache,

@@ -44,9 +44,9 @@ $(LIB_OBJECTS): $(O)/%.o: %.c $(HEADERS)
 $(O)/%: %.c $(LIB_OBJECTS) $(HEADERS)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIB_OBJECTS) -lm
 
-$(O)/futex32: futex.c unbuilt.c $(LIB_SOURCES) $(HEADERS)
+$(O)/futex32 $(O)/doubts32: $(O)/%32: %.c unbuilt.c $(LIB_SOURCES) $(HEADERS)
 	@mkdir -p $(@D)
-	$(if $(HAS_CC32),$(CC32) -static futex.c $(LIB_SOURCES),$(CC) unbuilt.c) \
+	$(if $(HAS_CC32),$(CC32) -static $< $(LIB_SOURCES),$(CC) unbuilt.c) \
 		$(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@
 
 $(O)/rust_sync: workloads/rust_sync.rs

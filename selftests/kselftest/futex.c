@@ -295,10 +295,28 @@ KIND(waitv, wait_vector, wake_plain, 2, PARKS, has_waitv);
 KIND(futex2_lock, wait_futex2, wake_futex2, 2, LOCKS_ONCE_LEARNT, has_futex2);
 KIND(futex2_requeue, wait_futex2, wake_requeue2, 0, PARKS, has_futex2);
 
+/* These kinds wait for a word that one release has already shown to be a mutex. */
+static bool is_known_mutex(const FIXTURE_VARIANT(futex) * kind)
+{
+	return kind->value == 2 && kind->locks >= ROUNDS;
+}
+
+static void release_once(void)
+{
+	*state->word = 2;
+	worker_start(state->waiter);
+	MUST(EVENTUALLY(futex_wake_inline(state->word, 1) == 1));
+	worker_wait(state->waiter);
+}
+
 static void waiter(void *arg)
 {
 	const FIXTURE_VARIANT(futex) *kind = arg;
 
+	if (is_known_mutex(kind)) {
+		wait_plain();
+		worker_yield();
+	}
 	for (;;) {
 		const uint64_t start = now_ns();
 
@@ -342,6 +360,8 @@ TEST_F(futex, is_booked)
 	state->value = variant->value;
 	state->waiter = worker_spawn("waiter", 0, 1, waiter, (void *)variant);
 	pid = worker_spawn("waker", 0, 2, waker, (void *)variant);
+	if (is_known_mutex(variant))
+		release_once();
 
 	window_open();
 	for (int i = 0; i < ROUNDS; i++) {

@@ -80,17 +80,6 @@ static uint64_t locks_in_rounds(struct sleeper *sleeper)
 	return booked("app", LOCKSTAT_LOCK_WAIT).count;
 }
 
-static uint64_t threads_on_locks(void)
-{
-	struct snapshot *snapshot = snapshot_take();
-	const uint64_t nr =
-		row_number(snapshot_row(snapshot, ROW_CGROUP, "app"),
-			   "waiting state=lock", "threads");
-
-	snapshot_free(snapshot);
-	return nr;
-}
-
 /* The hinted site's waits become locks, in histograms and events alike. */
 TEST_F(hints, make_a_lock)
 {
@@ -135,17 +124,17 @@ TEST_F(hints, reach_a_wait_under_way)
 	struct sleeper *sleeper = start_sleeper(fd);
 	struct lockstat_event event;
 
-	CHECK_EXACT("without the hint", threads_on_locks(), 0);
+	CHECK_EXACT("without the hint", threads_on_locks("app"), 0);
 	ASSERT_EQ(hint(fd, sleeper->site, LOCKSTAT_EVENT_LOCK), 0);
-	CHECK_EXACT("asleep since before it", threads_on_locks(), 1);
+	CHECK_EXACT("asleep since before it", threads_on_locks("app"), 1);
 	event = wait_of(fd, sleeper->pid);
 	EXPECT_EQ(event.type, LOCKSTAT_EVENT_LOCK);
 	EXPECT_TRUE(event.flags & LOCKSTAT_EVENT_HINTED);
 
 	post(sleeper);
-	CHECK_EXACT("asleep since after it", threads_on_locks(), 1);
+	CHECK_EXACT("asleep since after it", threads_on_locks("app"), 1);
 	sleep_ns(LIFE);
-	CHECK_EXACT("and for longer than it lasts", threads_on_locks(), 1);
+	CHECK_EXACT("and for longer than it lasts", threads_on_locks("app"), 1);
 }
 
 static void lock_forever(void *mutex)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asking the module for the waits that are under way. */
 #include <errno.h>
-#include <linux/futex.h>
 #include <sys/ioctl.h>
 #include <sys/user.h>
 #include <unistd.h>
@@ -33,17 +32,25 @@ static const char *sp_and_ip(const struct lockstat_stream_waiter *waiter)
 #endif
 }
 
-static void wait_for_a_lock(void *word)
+static pthread_mutex_t *held_mutex(void)
 {
-	for (;;)
-		futex(word, FUTEX_WAIT, 2, 0);
+	pthread_mutex_t *mutex = shared_mutex();
+
+	MUST(!pthread_mutex_lock(mutex));
+	return mutex;
 }
 
-static pid_t start_lock_waiter(const char *cgroup, uint32_t *word)
+/* Once it has the mutex, it waits for itself. */
+static void wait_for_a_lock(void *mutex)
 {
-	const pid_t pid = worker_spawn(cgroup, 0, 1, wait_for_a_lock, word);
+	for (;;)
+		pthread_mutex_lock(mutex);
+}
 
-	*word = 2;
+static pid_t start_lock_waiter(const char *cgroup, pthread_mutex_t *mutex)
+{
+	const pid_t pid = worker_spawn(cgroup, 0, 1, wait_for_a_lock, mutex);
+
 	worker_start(pid);
 	wait_asleep(pid);
 	return pid;
@@ -52,9 +59,9 @@ static pid_t start_lock_waiter(const char *cgroup, uint32_t *word)
 /* A sleeper is found with its lock, age and registers, and is left asleep. */
 TEST_F(waiters, asleep)
 {
-	uint32_t *word = shared_alloc(sizeof(*word));
+	pthread_mutex_t *mutex = held_mutex();
 	const uint64_t before = now_ns();
-	const pid_t pid = start_lock_waiter("app", word);
+	const pid_t pid = start_lock_waiter("app", mutex);
 	const uint64_t after = now_ns();
 	const struct usage usage = worker_usage(pid);
 	const int fd = stream_with_stacks("app", 0, 0);
@@ -71,7 +78,7 @@ TEST_F(waiters, asleep)
 	EXPECT_EQ(event->type, LOCKSTAT_EVENT_LOCK);
 	EXPECT_EQ(event->flags,
 		  LOCKSTAT_EVENT_UNFINISHED | LOCKSTAT_EVENT_SHARED);
-	EXPECT_EQ(event->address, (uintptr_t)word);
+	EXPECT_EQ(event->address, (uintptr_t)mutex);
 	EXPECT_STREQ(sp_and_ip(&waiter), worker_sp_and_ip(pid));
 
 	ASSERT_EQ(find_waiter(fd, pid, &again), 0);
@@ -79,7 +86,7 @@ TEST_F(waiters, asleep)
 	CHECK_EXACT("turns on a CPU", worker_usage_since(pid, usage).timeslices,
 		    0);
 
-	MUST(futex(word, FUTEX_WAKE, 1, 0) == 1);
+	MUST(!pthread_mutex_unlock(mutex));
 	wait_asleep(pid);
 	ASSERT_EQ(find_waiter(fd, pid, &again), 0);
 	EXPECT_GT(again.event.start_ns, event->end_ns);
@@ -88,15 +95,15 @@ TEST_F(waiters, asleep)
 /* A walk meets each waiter in the scope once, and no other thread. */
 TEST_F(waiters, in_scope)
 {
-	uint32_t *word = shared_alloc(sizeof(*word));
-	const pid_t first = start_lock_waiter("app/a", word);
+	pthread_mutex_t *mutex = held_mutex();
+	const pid_t first = start_lock_waiter("app/a", mutex);
 	struct lockstat_stream_waiter waiter;
 	uint64_t nr = 0, nr_right = 0;
 	pid_t second;
 	int fd;
 
-	start_lock_waiter("other", word);
-	second = start_lock_waiter("app/b", word);
+	start_lock_waiter("other", mutex);
+	second = start_lock_waiter("app/b", mutex);
 	fd = stream_with_stacks("app", 0, 0);
 	for (pid_t tid = 0; !find_waiter(fd, tid, &waiter); tid++) {
 		ASSERT_GE((pid_t)waiter.event.tid, tid);
@@ -113,8 +120,8 @@ TEST_F(waiters, in_scope)
 TEST_F(waiters, queued)
 {
 	const struct sched_param above = { .sched_priority = 2 };
-	uint32_t *word = shared_alloc(sizeof(*word));
-	const pid_t pid = start_lock_waiter("app", word);
+	pthread_mutex_t *mutex = held_mutex();
+	const pid_t pid = start_lock_waiter("app", mutex);
 	const int fd = stream_with_stacks("app", 0, 0);
 	struct lockstat_stream_waiter waiter;
 	uint64_t before, after;
@@ -122,7 +129,7 @@ TEST_F(waiters, queued)
 	worker_pin(0, 0);
 	MUST(!sched_setscheduler(0, SCHED_FIFO, &above));
 	before = now_ns();
-	MUST(futex(word, FUTEX_WAKE, 1, 0) == 1);
+	MUST(!pthread_mutex_unlock(mutex));
 	after = now_ns();
 	spin_ns(DELAY);
 
@@ -136,8 +143,8 @@ TEST_F(waiters, queued)
 /* A deadlock that is older than the module is found, and says so. */
 TEST_F(waiters, asleep_since_before_the_load)
 {
-	uint32_t *word = shared_alloc(sizeof(*word));
-	const pid_t pid = start_lock_waiter("app", word);
+	pthread_mutex_t *mutex = held_mutex();
+	const pid_t pid = start_lock_waiter("app", mutex);
 	const uint64_t before = now_ns();
 	struct lockstat_stream_waiter waiter;
 	uint64_t after;
@@ -147,7 +154,7 @@ TEST_F(waiters, asleep_since_before_the_load)
 	ASSERT_EQ(find_waiter(stream_with_stacks("app", 0, 0), pid, &waiter),
 		  0);
 	EXPECT_EQ(waiter.event.type, LOCKSTAT_EVENT_LOCK);
-	EXPECT_EQ(waiter.event.address, (uintptr_t)word);
+	EXPECT_EQ(waiter.event.address, (uintptr_t)mutex);
 	EXPECT_EQ(waiter.event.flags, LOCKSTAT_EVENT_UNFINISHED |
 					      LOCKSTAT_EVENT_SHARED |
 					      LOCKSTAT_EVENT_NO_START);

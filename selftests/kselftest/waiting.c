@@ -9,23 +9,35 @@
 
 SANDBOX(waiting);
 
-static void *sleep_on(void *word)
+static pthread_mutex_t mutexes[NR_THREADS];
+
+static void *park_on(void *word)
 {
 	for (;;)
 		futex(word, FUTEX_WAIT, *(uint32_t *)word, 0);
 	return NULL;
 }
 
-/* NR_THREADS deadlock, and as many park. */
+static void *take_own_and_next(void *arg)
+{
+	pthread_mutex_t *own = arg;
+
+	pthread_mutex_lock(own);
+	sleep_ns(20 * MSEC);
+	pthread_mutex_lock(&mutexes[(own - mutexes + 1) % NR_THREADS]);
+	return NULL;
+}
+
+/* NR_THREADS deadlock, with no handoff before. Two park, one as if on a mutex. */
 static void deadlock(void *unused)
 {
-	static uint32_t lock = CONTENDED, idle;
+	static uint32_t idle[] = { 0, CONTENDED };
 
-	for (int i = 0; i < NR_THREADS; i++)
-		thread_start(sleep_on, &idle);
+	thread_start(park_on, &idle[0]);
+	thread_start(park_on, &idle[1]);
 	for (int i = 1; i < NR_THREADS; i++)
-		thread_start(sleep_on, &lock);
-	sleep_on(&lock);
+		thread_start(take_own_and_next, &mutexes[i]);
+	take_own_and_next(mutexes);
 }
 
 static void check_waiting(struct __test_metadata *_metadata, const char *cgroup,

@@ -2,6 +2,7 @@
 /* Storms that use the module's files, streams and trace events. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <signal.h>
@@ -230,10 +231,30 @@ void stacks_round(struct gust *gust)
 		close(stream.fd);
 }
 
+/* It waits as for a mutex, so the census reads memory that is about to go. */
 static void *nap_and_exit(void *unused)
 {
-	sleep_ns((uint64_t)random() % MSEC);
+	uint32_t *word = mmap(NULL, sizeof(*word), PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	MUST(word != MAP_FAILED);
+	*word = 2;
+	futex(word, FUTEX_WAIT_PRIVATE, 2, 1 + (uint64_t)random() % MSEC);
+	MUST(!munmap(word, sizeof(*word)));
 	return NULL;
+}
+
+/* Only for this process's waits, so that other tests' keep their class. */
+static void hint_at_random(int fd, const struct lockstat_event *event)
+{
+	const struct lockstat_hint hint = { event->site,
+					    random() % 2 ?
+						    LOCKSTAT_EVENT_LOCK :
+						    LOCKSTAT_EVENT_PARK };
+	const int err = stream_hint(
+		fd, &hint, event->site && event->pid == (uint32_t)getpid());
+
+	MUST(!err || err == EBUSY);
 }
 
 /* Returns how many threads wait, from @tid on. */
@@ -246,6 +267,7 @@ static unsigned int walk_waiters(int fd, uint32_t tid)
 		require_sane_times(&waiter.event);
 		MUST(waiter.event.flags & LOCKSTAT_EVENT_UNFINISHED &&
 		     waiter.event.end_ns <= now_ns());
+		hint_at_random(fd, &waiter.event);
 		waiter.first_tid = waiter.event.tid + 1;
 	}
 	MUST(errno == ESRCH);
@@ -270,7 +292,7 @@ static void name_frames(int fd)
 	}
 }
 
-/* Asks after threads as they wake and exit, and for the frames of kernel locks. */
+/* Asks after threads as they wake and exit, hints at them, and asks for the frames of kernel locks. */
 void queries_round(struct gust *gust)
 {
 	const int fd = open_stream((struct lockstat_stream_open){});

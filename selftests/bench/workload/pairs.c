@@ -3,11 +3,9 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -15,15 +13,14 @@
 
 #include "workload.h"
 
-#define CONTENDED 2 /* the value on which glibc's mutexes sleep */
-
 enum side {
 	TIMER,
 	PEER,
 };
 
 static int pipes[2][2];
-static atomic_uint words[2] = { CONTENDED, CONTENDED };
+static pthread_mutex_t mutexes[2] = { PTHREAD_MUTEX_INITIALIZER,
+				      PTHREAD_MUTEX_INITIALIZER };
 static int peer_cpu;
 
 static void syscall_trip(void)
@@ -69,17 +66,15 @@ double measure_pipe(const char *cgroup, int cpu)
 	return ns;
 }
 
+/* Each side sleeps on its own mutex, which glibc lets the other side unlock. */
 static void futex_wake(enum side side)
 {
-	atomic_store(&words[side], 0);
-	syscall(SYS_futex, &words[side], FUTEX_WAKE_PRIVATE, 1);
+	pthread_mutex_unlock(&mutexes[side]);
 }
 
 static void futex_wait(enum side side)
 {
-	while (atomic_exchange(&words[side], CONTENDED))
-		syscall(SYS_futex, &words[side], FUTEX_WAIT_PRIVATE, CONTENDED,
-			NULL);
+	pthread_mutex_lock(&mutexes[side]);
 }
 
 static void futex_trip(void)
@@ -101,6 +96,8 @@ static double measure_futex(int cpu)
 {
 	pthread_t peer;
 
+	futex_wait(TIMER);
+	futex_wait(PEER);
 	peer_cpu = cpu;
 	errno = pthread_create(&peer, NULL, futex_peer, NULL);
 	if (errno)

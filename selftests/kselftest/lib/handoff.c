@@ -24,7 +24,7 @@ static void hand_off_and_linger(void *arg)
 	for (unsigned int i = 0; i < handoffs->rounds; i++) {
 		sleep_ns(handoffs->asleep_ns);
 		wait_asleep(handoffs->waiter);
-		MUST(futex(&handoffs->word, FUTEX_WAKE, 1, 0) == 1);
+		MUST(futex_wake_inline(&handoffs->word, 1) == 1);
 		spin_ns(handoffs->delay_of(i));
 	}
 }

@@ -357,3 +357,14 @@ uint64_t subtree_count(const struct snapshot *snapshot, const char *cgroup,
 	}
 	return count;
 }
+
+uint64_t threads_on_locks(const char *cgroup)
+{
+	struct snapshot *snapshot = snapshot_take();
+	const uint64_t nr =
+		row_number(snapshot_row(snapshot, ROW_CGROUP, cgroup),
+			   "waiting state=lock", "threads");
+
+	snapshot_free(snapshot);
+	return nr;
+}

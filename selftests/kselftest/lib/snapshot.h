@@ -79,6 +79,9 @@ const struct row *snapshot_row(const struct snapshot *snapshot,
 /* Like snapshot_number(), among a row's lines. 0 if there is no such line. */
 uint64_t row_number(const struct row *row, const char *line, const char *key);
 
+/* By a new snapshot's count of the waits under way. */
+uint64_t threads_on_locks(const char *cgroup);
+
 /* How many cgroups without a row count in this one. */
 uint64_t row_folded(const struct row *row);
 

@@ -272,3 +272,43 @@ long futex(void *word, int op, uint32_t value, uint64_t timeout_ns)
 	return syscall(SYS_futex, word, op, value, timeout_ns ? timeout : NULL,
 		       NULL, FUTEX_BITSET_MATCH_ANY);
 }
+
+long futex_wake_inline(void *word, int nr)
+{
+#if defined(__x86_64__)
+	long result = SYS_futex;
+
+	__asm__ volatile("syscall"
+			 : "+a"(result)
+			 : "D"(word), "S"(FUTEX_WAKE), "d"(nr)
+			 : "rcx", "r11", "memory");
+#elif defined(__i386__)
+	long result = SYS_futex;
+
+	__asm__ volatile("int $0x80"
+			 : "+a"(result)
+			 : "b"(word), "c"(FUTEX_WAKE), "d"(nr)
+			 : "memory");
+#elif defined(__aarch64__)
+	register long result __asm__("x0") = (long)word;
+	register long op __asm__("x1") = FUTEX_WAKE;
+	register long count __asm__("x2") = nr;
+	register long call __asm__("x8") = SYS_futex;
+
+	__asm__ volatile("svc 0"
+			 : "+r"(result)
+			 : "r"(op), "r"(count), "r"(call)
+			 : "memory");
+#else
+	register long result __asm__("r0") = (long)word;
+	register long op __asm__("r1") = FUTEX_WAKE;
+	register long count __asm__("r2") = nr;
+
+	/* r7 may be the frame pointer, which the compiler will not give up. */
+	__asm__ volatile("push {r7}; mov r7, %3; svc 0; pop {r7}"
+			 : "+r"(result)
+			 : "r"(op), "r"(count), "r"(SYS_futex)
+			 : "memory");
+#endif
+	return result;
+}

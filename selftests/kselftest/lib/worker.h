@@ -74,5 +74,10 @@ pthread_mutex_t *shared_mutex(void);
 
 /* futex(2) without a second word. A @timeout_ns of 0 is none. */
 long futex(void *word, int op, uint32_t value, uint64_t timeout_ns);
+/*
+ * FUTEX_WAKE by an instruction of its own, as a libc makes it. A wake of one
+ * through futex() does not pass for the release of a mutex.
+ */
+long futex_wake_inline(void *word, int nr);
 
 #endif /* KSELFTEST_WORKER_H */
