@@ -121,14 +121,16 @@ TEST_F(ioctls, query_sizes)
 	static const struct {
 		unsigned long command;
 		uint32_t size;
+		/* What it has grown by since its first version. */
+		uint32_t growth;
 	} queries[] = {
 		{ LOCKSTAT_STREAM_STATS, sizeof(struct lockstat_stream_stats) },
 		{ LOCKSTAT_STREAM_STACKS,
 		  sizeof(struct lockstat_stream_stacks) },
 		{ LOCKSTAT_STREAM_SYMBOL,
 		  sizeof(struct lockstat_stream_symbol) },
-		{ LOCKSTAT_STREAM_WAITER,
-		  sizeof(struct lockstat_stream_waiter) },
+		{ LOCKSTAT_STREAM_WAITER, sizeof(struct lockstat_stream_waiter),
+		  sizeof(uint64_t) },
 	};
 	const int fd = stream_open((struct lockstat_stream_open){});
 	const int device = open_device();
@@ -141,8 +143,11 @@ TEST_F(ioctls, query_sizes)
 		uint32_t *unknown = args + size / sizeof(*args);
 
 		TH_LOG("ioctl %#lx", command);
-		*args = size - 1;
+		*args = size - queries[i].growth - 1;
 		EXPECT_EQ(query_error(fd, command, args), EINVAL);
+		++*args;
+		EXPECT_EQ(query_error(fd, command, args), 0);
+		memset(args, 0, size);
 		*args = UINT32_MAX;
 		EXPECT_EQ(query_error(fd, command, args), E2BIG);
 		*args = size + sizeof(*unknown);
@@ -175,7 +180,7 @@ TEST_F(ioctls, query_values)
 	EXPECT_EQ(QUERY_ERROR(SYMBOL, symbol, .address = UINT64_MAX), 0);
 	EXPECT_EQ(QUERY_ERROR(WAITER, waiter, .first_tid = INT32_MAX), ESRCH);
 	EXPECT_EQ(QUERY_ERROR(WAITER, waiter, .first_tid = UINT32_MAX), ESRCH);
-	EXPECT_EQ(query_error(fd, LOCKSTAT_STREAM_WAITER + 1, NULL), ENOTTY);
+	EXPECT_EQ(query_error(fd, LOCKSTAT_STREAM_HINTS + 1, NULL), ENOTTY);
 
 	ASSERT_EQ(query_error(fd, LOCKSTAT_STREAM_SYMBOL, &symbol), 0);
 	EXPECT_STREQ(symbol.text, "0x1234");
