@@ -251,9 +251,11 @@ static void hint_at_random(int fd, const struct lockstat_event *event)
 					    random() % 2 ?
 						    LOCKSTAT_EVENT_LOCK :
 						    LOCKSTAT_EVENT_PARK };
-	const int err = stream_hint(
-		fd, &hint, event->site && event->pid == (uint32_t)getpid());
+	int err;
 
+	if (!event->site || event->pid != (uint32_t)getpid())
+		return;
+	err = stream_hint(fd, &hint, 1);
 	MUST(!err || err == EBUSY);
 }
 
