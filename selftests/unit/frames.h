@@ -18,7 +18,7 @@
 		__VA_ARGS__                                                    \
 	}
 #define STACK(...)                                                             \
-	(&(const struct stack){ false,                                         \
+	(&(const struct stack){ CUT_NONE,                                      \
 				sizeof(FRAMES(__VA_ARGS__)) / sizeof(void *),  \
 				FRAMES(__VA_ARGS__) })
 

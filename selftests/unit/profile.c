@@ -122,7 +122,7 @@ static struct wait lock_wait(uint32_t pid, int start, int runnable, int stop)
 	static const struct symbol site = { SYMBOL_CODE, "take", "/app", 99,
 					    9 };
 	static const struct symbol *frames[] = { &site };
-	static const struct stack stack = { false, 1, frames };
+	static const struct stack stack = { CUT_NONE, 1, frames };
 
 	return (struct wait){ LOCKSTAT_EVENT_LOCK,
 			      LOCKSTAT_EVENT_HANDOFF,

@@ -103,7 +103,7 @@ TEST(recording_keeps_limits_and_late_names)
 					     .scope = "" };
 	struct symbol frame = { SYMBOL_JIT, "", "", 0x1000 };
 	const struct symbol *frames[] = { &frame };
-	const struct stack stack = { true, 1, frames };
+	const struct stack stack = { CUT_NO_TABLES, 1, frames };
 	struct wait wait = { LOCKSTAT_EVENT_PARK, .stack = &stack };
 	FILE *file = scratch_file();
 	struct writer *writer = writer_new(file, &head);
@@ -120,7 +120,7 @@ TEST(recording_keeps_limits_and_late_names)
 	recording = recording_read(file, "file");
 	assert_true(recording_next(recording, &wait));
 	assert_string_equal(wait.stack->frames[0]->name, "late");
-	assert_true(wait.stack->truncated);
+	assert_int_equal(wait.stack->cut, CUT_NO_TABLES);
 	assert_int_equal(recording_cgroup(recording, 7)->quota_ns, 20);
 	assert_int_equal(recording_cgroup(recording, 7)->burst_ns, 5);
 	expect_state(recording, RECORDING_WHOLE, 1);

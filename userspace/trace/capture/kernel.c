@@ -61,7 +61,8 @@ const struct stack *kernel_stack_of_lock(int stream,
 
 	for (nr = 0; nr < ARRAY_SIZE(list) && event->frames[nr]; nr++)
 		list[nr] = frame_at(stream, event->frames[nr]);
-	return stack_intern(list, nr, nr == ARRAY_SIZE(list));
+	return stack_intern(list, nr,
+			    nr == ARRAY_SIZE(list) ? CUT_FRAMES : CUT_NONE);
 }
 
 const struct stack *kernel_stack_of_sleep(int stream,
@@ -83,5 +84,6 @@ const struct stack *kernel_stack_of_sleep(int stream,
 	for (size_t i = 0; i < nr; i++)
 		if (streq(list[i]->name, "__schedule"))
 			first = i + 1;
-	return stack_intern(list + first, nr - first, nr == ARRAY_SIZE(list));
+	return stack_intern(list + first, nr - first,
+			    nr == ARRAY_SIZE(list) ? CUT_FRAMES : CUT_NONE);
 }

@@ -7,6 +7,9 @@
 #include "trace/capture/image.h"
 #include "trace/map.h"
 
+/* A frame pointer that leads further than this is taken for some other number. */
+#define LIKELY_FRAME_BYTES (64 << 10)
+
 struct mapping {
 	/* Its path is a key of @paths. */
 	struct region region;
@@ -192,52 +195,78 @@ void process_clear(struct process *process, struct writer *writer)
 }
 
 const struct stack *stack_intern(const struct symbol **frames, size_t nr,
-				 bool truncated)
+				 enum stack_cut cut)
 {
-	const void *key[STACK_MAX_FRAMES + 1];
+	uintptr_t key[STACK_MAX_FRAMES + 1];
 	struct stack *stack;
 
 	if (!nr)
 		return NULL;
-	memcpy(key, frames, nr * sizeof(void *));
-	key[nr] = NULL;
-	stack = map_get(&stacks, key, (nr + truncated) * sizeof(void *),
-			sizeof(*stack));
-	stack->truncated = truncated;
-	stack->nr_frames = nr;
-	stack->frames = (const struct symbol **)map_key(stack);
+	memcpy(key, frames, nr * sizeof(*key));
+	key[nr] = cut;
+	stack = map_get(&stacks, key, (nr + 1) * sizeof(*key), sizeof(*stack));
+	*stack = (struct stack){ cut, nr, (void *)map_key(stack) };
 	return stack;
+}
+
+/* Whether the step that failed needed a part of the stack that was not copied. */
+static bool ran_out(const struct cursor *cursor,
+		    const struct frame_rules *rules)
+{
+	const uint64_t end = cursor->stack_start + cursor->sample->stack_size;
+	const struct abi *abi = cursor->abi;
+
+	if (!rules || !rules->known)
+		return cursor->regs[abi->fp] + 2 * abi->word_bytes - end - 1 <
+		       LIKELY_FRAME_BYTES;
+	return rules->cfa.kind == RECIPE_COMPUTED &&
+	       rules->cfa.base < NR_REGS &&
+	       cursor->regs[rules->cfa.base] + rules->cfa.offset > end;
 }
 
 const struct stack *process_unwind(struct process *process,
 				   const struct sample *sample)
 {
 	const struct symbol *frames[STACK_MAX_FRAMES];
-	enum step step = STEP_TAKEN;
+	/* What is to blame if the last step has led nowhere. */
+	enum stack_cut doubt = CUT_UNMAPPED;
 	struct cursor cursor;
 	size_t nr = 0;
 
 	if (!cursor_start(&cursor, sample))
 		return NULL;
-	while (step == STEP_TAKEN && nr < STACK_MAX_FRAMES) {
+	while (nr < STACK_MAX_FRAMES) {
 		const uint64_t address = cursor_address(&cursor);
 		struct mapping *mapping = find(process, address);
-		const struct spot *spot = NULL;
+		const struct frame_rules *rules = NULL;
+		enum step step;
 
 		if (!mapping || !mapping->region.executable)
-			break;
+			return stack_intern(frames, nr, doubt);
 		if (image_of(process, mapping)) {
-			spot = image_spot(mapping->image,
-					  origin_of(process, mapping),
-					  address - mapping->bias);
+			const struct spot *spot = image_spot(
+				mapping->image, origin_of(process, mapping),
+				address - mapping->bias);
+
 			frames[nr++] = &spot->symbol;
+			rules = &spot->rules;
 		} else {
 			process->jit = process->jit ?: jit_new(process->pid);
 			frames[nr++] = jit_frame(process->jit, address);
 		}
-		step = cursor_step(&cursor, spot ? &spot->rules : NULL);
+		doubt = rules ? CUT_NO_TABLES : CUT_GENERATED;
+		step = cursor_step(&cursor, rules);
+		if (step == STEP_OUTERMOST)
+			return stack_intern(frames, nr, CUT_NONE);
+		if (step == STEP_FAILED)
+			return stack_intern(frames, nr,
+					    ran_out(&cursor, rules) ?
+						    CUT_STACK_SIZE :
+						    doubt);
+		if (rules && rules->known)
+			doubt = CUT_UNMAPPED;
 	}
-	return stack_intern(frames, nr, step != STEP_OUTERMOST);
+	return stack_intern(frames, nr, CUT_FRAMES);
 }
 
 static const struct symbol *shared_word(const struct region *region,

@@ -29,7 +29,7 @@ void process_clear(struct process *process, struct writer *writer);
 
 /* Equal stacks are one object, which lasts until exit. Gives NULL for none. */
 const struct stack *stack_intern(const struct symbol **frames, size_t nr,
-				 bool truncated);
+				 enum stack_cut cut);
 const struct stack *process_unwind(struct process *process,
 				   const struct sample *sample);
 /* The global variable or the shared memory that a futex word is in, or NULL. */

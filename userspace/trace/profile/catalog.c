@@ -98,17 +98,17 @@ static const struct symbol *copy_symbol(struct catalog *catalog,
 static const struct stack *add_stack(struct catalog *catalog,
 				     const struct stack *stack)
 {
-	/* The key is the frames, and a NULL after them if they are truncated. */
-	const struct symbol *key[STACK_MAX_FRAMES + 1];
+	/* The key is the frames, and then why they end. */
+	uintptr_t key[STACK_MAX_FRAMES + 1];
 	const size_t nr = stack->nr_frames;
 	struct stack *copy;
 
 	for (size_t i = 0; i < nr; i++)
-		key[i] = copy_symbol(catalog, stack->frames[i]);
-	key[nr] = NULL;
-	copy = map_get(&catalog->stacks, key,
-		       (nr + stack->truncated) * sizeof(void *), sizeof(*copy));
-	*copy = (struct stack){ stack->truncated, nr, (void *)map_key(copy) };
+		key[i] = (uintptr_t)copy_symbol(catalog, stack->frames[i]);
+	key[nr] = stack->cut;
+	copy = map_get(&catalog->stacks, key, (nr + 1) * sizeof(*key),
+		       sizeof(*copy));
+	*copy = (struct stack){ stack->cut, nr, (void *)map_key(copy) };
 	return copy;
 }
 

@@ -4,6 +4,7 @@
 #define LOCKSTAT_TRACE_RECORDING_MODEL_H
 
 #include "common/util.h"
+#include "trace/recording/cut.h"
 #include "uapi/lockstat_stream.h"
 
 #define COMM_SIZE 16
@@ -39,8 +40,7 @@ struct symbol {
 };
 
 struct stack {
-	/* Unwinding stopped before the thread's first function. */
-	bool truncated;
+	enum stack_cut cut;
 	size_t nr_frames;
 	/* Innermost first. */
 	const struct symbol **frames;

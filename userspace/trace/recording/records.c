@@ -185,25 +185,35 @@ void take_symbol(struct source *source, struct map *symbols)
 		*MAP_GET(symbols, id, struct symbol) = symbol;
 }
 
+static enum stack_cut take_cut(struct source *source)
+{
+	const uint64_t cut =
+		source->taken < source->size ? take(source, UINT64_MAX) : 0;
+
+	return cut && cut < NR_STACK_CUTS ? cut : CUT_UNKNOWN;
+}
+
 void take_stack(struct source *source, struct recording *recording)
 {
 	const struct symbol *frames[STACK_MAX_FRAMES];
 	const uint64_t id = take(source, UINT64_MAX);
-	const bool truncated = take(source, UINT64_MAX) & 1;
+	const bool is_cut = take(source, UINT64_MAX) & 1;
 	const size_t nr = take(source, STACK_MAX_FRAMES);
+	enum stack_cut cut;
 	struct stack *stack;
 
 	for (size_t i = 0; i < nr; i++) {
 		frames[i] = take_reference(source, &recording->symbols);
 		source->invalid |= !frames[i];
 	}
+	cut = is_cut ? take_cut(source) : CUT_NONE;
 	source->invalid |= id != recording->stacks.nr + 1;
 	if (source->invalid)
 		return;
 
 	stack = map_get(&recording->stacks, &id, sizeof(id),
 			sizeof(*stack) + nr * sizeof(void *));
-	stack->truncated = truncated;
+	stack->cut = cut;
 	stack->nr_frames = nr;
 	stack->frames = (void *)(stack + 1);
 	memcpy(stack->frames, frames, nr * sizeof(void *));

@@ -203,10 +203,12 @@ static void write_stack(struct writer *writer, const struct stack *stack,
 		frames[i] = define_symbol(writer, stack->frames[i]);
 
 	put(writer, id);
-	put(writer, stack->truncated);
+	put(writer, !!stack->cut);
 	put(writer, nr);
 	for (size_t i = 0; i < nr; i++)
 		put(writer, frames[i]);
+	if (stack->cut > CUT_UNKNOWN)
+		put(writer, stack->cut);
 	emit(writer, RECORD_STACK);
 }
 

@@ -27,8 +27,9 @@ static void put_leaf(FILE *out, const struct leaf_key *leaf)
 	const struct stack *stack = leaf->stack;
 
 	put_name(out, xstrdup(*leaf->process ? leaf->process : "[unknown]"));
-	if (!stack || stack->truncated)
-		fputs(stack ? ";[truncated]" : ";[no stack]", out);
+	if (!stack || stack->cut)
+		fprintf(out, ";%s",
+			stack ? stack_cut_label(stack->cut) : "[no stack]");
 	for (size_t i = stack ? stack->nr_frames : 0; i--;) {
 		putc(';', out);
 		put_name(out, symbol_label(stack->frames[i]));

@@ -108,7 +108,7 @@ void print_stack_gaps(FILE *out, const struct recording *recording)
 	if (has_nameless_jit(recording))
 		print_wrapped(
 			out, 0,
-			"[jit] frames need /tmp/perf-PID.map before the recording ends. Java: run with -XX:+PreserveFramePointer, then 'jcmd PID Compiler.perfmap'. Node: --perf-basic-prof. .NET: DOTNET_PerfMapEnabled=1. Python: -X perf.");
+			"[jit] frames need /tmp/perf-PID.map before the recording ends. Node.js: --perf-basic-prof. .NET: DOTNET_PerfMapEnabled=1. Python: -X perf. Java needs none, unless this JVM's memory could not be read or understood: then run it with -XX:+PreserveFramePointer, and use 'jcmd PID Compiler.perfmap'.");
 }
 
 void json_recording(struct json *json, const char *key,

@@ -39,10 +39,11 @@ struct builder {
 	/* Of int64_t by text, of messages by name, and of struct location by symbol */
 	struct map strings, mappings, functions, locations;
 	struct map sites;
+	/* What stands for the frames that a stack lacks. */
+	struct symbol cuts[NR_STACK_CUTS];
 };
 
 static const struct symbol no_stack = { SYMBOL_CODE, "[no stack]", "" };
-static const struct symbol truncated = { SYMBOL_CODE, "[truncated]", "" };
 
 static int64_t fit_i64(uint64_t value)
 {
@@ -161,8 +162,12 @@ static void add_stack(struct builder *builder, struct sample *sample,
 	}
 	for (; i < stack->nr_frames; i++)
 		add_frame(builder, sample, stack->frames[i]);
-	if (stack->truncated)
-		add_frame(builder, sample, &truncated);
+	if (stack->cut) {
+		builder->cuts[stack->cut] =
+			(struct symbol){ SYMBOL_CODE,
+					 stack_cut_label(stack->cut), "" };
+		add_frame(builder, sample, &builder->cuts[stack->cut]);
+	}
 }
 
 static Pprof__Sample *new_sample(struct builder *builder,

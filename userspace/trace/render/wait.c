@@ -69,7 +69,8 @@ void json_frame(struct json *json, const char *key, const struct symbol *frame)
 	json_and_free(json, key, frame ? symbol_exact_label(frame) : NULL);
 }
 
-void json_stack(struct json *json, const char *key, const struct stack *stack)
+static void json_frames(struct json *json, const char *key,
+			const struct stack *stack)
 {
 	if (!stack) {
 		json_null(json, key);
@@ -78,9 +79,18 @@ void json_stack(struct json *json, const char *key, const struct stack *stack)
 	json_array(json, key);
 	for (size_t i = 0; i < stack->nr_frames; i++)
 		json_and_free(json, NULL, symbol_label(stack->frames[i]));
-	if (stack->truncated)
+	if (stack->cut)
 		json_string(json, NULL, "[truncated]");
 	json_end_array(json);
+}
+
+void json_stack(struct json *json, const char *key, const struct stack *stack)
+{
+	char *cut_key = xasprintf("%s_cut", key);
+
+	json_frames(json, key, stack);
+	json_string(json, cut_key, stack ? stack_cut_name(stack->cut) : NULL);
+	free(cut_key);
 }
 
 void json_thread(struct json *json, const char *key,

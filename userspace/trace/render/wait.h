@@ -34,7 +34,7 @@ static inline bool wait_queued_is_known(const struct wait *wait)
 
 /* Each of these writes null for none. */
 void json_frame(struct json *json, const char *key, const struct symbol *frame);
-/* An array of names, innermost first. */
+/* An array of names, innermost first; and KEY_cut, which says why it is cut. */
 void json_stack(struct json *json, const char *key, const struct stack *stack);
 void json_thread(struct json *json, const char *key,
 		 const struct thread *thread);
