@@ -311,6 +311,14 @@ const struct symbol *image_lock(struct image *image, struct origin origin,
 	return *lock;
 }
 
+uint64_t image_address_of(struct image *image, struct origin origin,
+			  const char *name)
+{
+	const struct tables *tables = tables_of(image, origin);
+
+	return tables ? symtab_address_of(&tables->symtab, name) : 0;
+}
+
 bool image_is_go(const struct image *image)
 {
 	return image->go;

@@ -26,6 +26,9 @@ const struct spot *image_spot(struct image *image, struct origin origin,
 /* The global lock whose word is at @address; NULL if that is not the image's. */
 const struct symbol *image_lock(struct image *image, struct origin origin,
 				uint64_t address);
+/* The file's own address for a global symbol; 0 if none, or not known just now. */
+uint64_t image_address_of(struct image *image, struct origin origin,
+			  const char *name);
 bool image_is_go(const struct image *image);
 
 /* Keeps the files' tables to about this, and reads them again as needed. */

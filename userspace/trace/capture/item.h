@@ -7,6 +7,8 @@
 #include "trace/recording/model.h"
 
 #define MAX_KERNEL_FRAMES 48
+/* A frame pointer that leads further than this is taken for some other number. */
+#define LIKELY_FRAME_BYTES (64 << 10)
 
 /* A thread's user registers, and its stack from the stack pointer up. */
 struct sample {
@@ -14,6 +16,8 @@ struct sample {
 	bool has_regs, is_64_bit;
 	/* For ITEM_WAKER. */
 	uint32_t wakee_tid;
+	/* When the thread had this stack. */
+	uint64_t time_ns;
 	uint64_t regs[NR_REGS];
 	size_t stack_size;
 	const uint8_t *stack;

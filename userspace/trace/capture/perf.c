@@ -204,6 +204,7 @@ static void parse_sample(const struct perf *perf,
 
 	sample = &item->sample;
 	sample->wakee_tid = cue.tid;
+	sample->time_ns = cue.at_ns;
 	sample->kernel_frames = item->tail;
 	for (size_t i = 1; i <= *nr_frames; i++)
 		if (nr_frames[i] < (uint64_t)PERF_CONTEXT_MAX)

@@ -5,10 +5,8 @@
 #include <sys/sysmacros.h>
 
 #include "trace/capture/image.h"
+#include "trace/capture/jvm.h"
 #include "trace/map.h"
-
-/* A frame pointer that leads further than this is taken for some other number. */
-#define LIKELY_FRAME_BYTES (64 << 10)
 
 struct mapping {
 	/* Its path is a key of @paths. */
@@ -85,6 +83,8 @@ static struct mapping *add(struct process *process, const struct region *region)
 	}
 	if (!region->executable && !region->shared)
 		return NULL;
+	if (region_is_libjvm(region))
+		process->libjvm = region->start;
 	mapping.region.path =
 		map_key(map_get(&paths, region->path, strlen(region->path), 0));
 	return insert(process, first, mapping);
@@ -192,6 +192,10 @@ void process_clear(struct process *process, struct writer *writer)
 	process->nr_mappings = 0;
 	process->jit = NULL;
 	process->go = false;
+	jvm_free(process->jvm);
+	process->jvm = NULL;
+	process->libjvm = 0;
+	process->jvm_tries = (struct backoff){ 0 };
 }
 
 const struct stack *stack_intern(const struct symbol **frames, size_t nr,
@@ -224,6 +228,28 @@ static bool ran_out(const struct cursor *cursor,
 	       cursor->regs[rules->cfa.base] + rules->cfa.offset > end;
 }
 
+/* For a cursor in generated code. */
+static bool is_in_jvm(struct process *process, const struct cursor *cursor)
+{
+	if (!process->jvm && process->libjvm &&
+	    backoff_allows(&process->jvm_tries, cursor->sample->time_ns)) {
+		struct mapping *library = find(process, process->libjvm);
+
+		if (library && image_of(process, library))
+			process->jvm = jvm_new(library->image,
+					       origin_of(process, library),
+					       library->bias);
+	}
+	return process->jvm && jvm_holds(process->jvm, cursor);
+}
+
+static const struct symbol *generated_frame(struct process *process,
+					    uint64_t address)
+{
+	process->jit = process->jit ?: jit_new(process->pid);
+	return jit_frame(process->jit, address);
+}
+
 const struct stack *process_unwind(struct process *process,
 				   const struct sample *sample)
 {
@@ -250,9 +276,19 @@ const struct stack *process_unwind(struct process *process,
 
 			frames[nr++] = &spot->symbol;
 			rules = &spot->rules;
+		} else if (is_in_jvm(process, &cursor)) {
+			const enum stack_cut cut =
+				jvm_unwind(process->jvm, &cursor, frames, &nr);
+
+			if (!nr)
+				frames[nr++] =
+					generated_frame(process, address);
+			if (cut)
+				return stack_intern(frames, nr, cut);
+			doubt = CUT_GENERATED;
+			continue;
 		} else {
-			process->jit = process->jit ?: jit_new(process->pid);
-			frames[nr++] = jit_frame(process->jit, address);
+			frames[nr++] = generated_frame(process, address);
 		}
 		doubt = rules ? CUT_NO_TABLES : CUT_GENERATED;
 		step = cursor_step(&cursor, rules);

@@ -3,6 +3,7 @@
 #ifndef LOCKSTAT_TRACE_CAPTURE_PROCESS_H
 #define LOCKSTAT_TRACE_CAPTURE_PROCESS_H
 
+#include "trace/capture/backoff.h"
 #include "trace/capture/item.h"
 #include "trace/capture/jit.h"
 
@@ -14,6 +15,10 @@ struct process {
 	struct mapping *mappings;
 	size_t nr_mappings;
 	struct jit *jit;
+	/* An address in libjvm.so's code, or 0. */
+	uint64_t libjvm;
+	struct jvm *jvm;
+	struct backoff jvm_tries;
 };
 
 /* Replaces the mappings with today's, if the process still has any. */

@@ -187,3 +187,17 @@ void symtab_name(const struct symtab *symtab, struct symbol *symbol)
 		}
 	}
 }
+
+uint64_t symtab_address_of(const struct symtab *symtab, const char *name)
+{
+	/* From the end, since data follows code, and is what callers look for. */
+	for (size_t i = symtab->nr; i--;) {
+		const struct symtab_entry *entry = &symtab->entries[i];
+		const char *rest =
+			skip_prefix(symtab->names + entry->name, name);
+
+		if (rest && (!*rest || *rest == '@') && !entry->local)
+			return entry->start;
+	}
+	return 0;
+}

@@ -17,5 +17,7 @@ void symtab_read_elf(struct symtab *symtab, int fd, uint32_t pid);
 void symtab_free(struct symtab *symtab);
 /* Sets @symbol's name, offset and size from its address, if a name covers it. */
 void symtab_name(const struct symtab *symtab, struct symbol *symbol);
+/* The address of the global symbol @name, or 0. It goes through them all. */
+uint64_t symtab_address_of(const struct symtab *symtab, const char *name);
 
 #endif

@@ -30,7 +30,7 @@ static void add_stacks(const struct lockstat_stream_waiter *waiter,
 
 	item->pid = event->pid;
 	item->tid = event->tid;
-	item->time_ns = event->end_ns;
+	item->time_ns = sample->time_ns = event->end_ns;
 	sp = regs_from_ptrace(sample->regs, &sample->is_64_bit, waiter->regs);
 	sample->has_regs = sp;
 	sample->stack = (const uint8_t *)item->tail;
