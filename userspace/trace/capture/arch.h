@@ -28,6 +28,8 @@ struct abi {
 	uint64_t address_mask;
 	/* Where each register is in a sample; NULL if in the same place. */
 	const uint8_t *sampled_at;
+	/* The only machine code that can be read in place of its tables. */
+	bool is_x86_64;
 };
 
 /* NULL if such a program's stacks cannot be unwound. */
@@ -38,7 +40,9 @@ static inline const struct abi *abi_of(bool is_64_bit)
 						  6,  7,  9,  10, 11, 12,
 						  13, 14, 15, 16, 8 };
 	static const uint8_t order32[NR_REGS] = { 0, 2, 3, 1, 7, 6, 4, 5, 8 };
-	static const struct abi abi64 = { 8, 7, 6, 16, UINT64_MAX, order64 };
+	static const struct abi abi64 = {
+		8, 7, 6, 16, UINT64_MAX, order64, true
+	};
 	static const struct abi abi32 = { 4, 4, 5, 8, UINT32_MAX, order32 };
 
 	return is_64_bit ? &abi64 : &abi32;

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define BASE_CFA NR_REGS
+#define BIT(reg) (UINT64_C(1) << (reg))
 
 static bool compile_base(struct recipe *recipe, const Dwarf_Op *op)
 {
@@ -106,9 +107,7 @@ bool cursor_start(struct cursor *cursor, const struct sample *sample)
 
 	if (!abi || !sample->has_regs)
 		return false;
-	cursor->abi = abi;
-	cursor->sample = sample;
-	cursor->interrupted = true;
+	*cursor = (struct cursor){ abi, sample, .interrupted = true };
 	for (size_t i = 0; i < NR_REGS; i++)
 		cursor->regs[i] =
 			sample->regs[abi->sampled_at ? abi->sampled_at[i] : i];
@@ -139,7 +138,7 @@ static bool follow(const struct cursor *cursor, const struct recipe *recipe,
 {
 	uint64_t value;
 
-	if (recipe->kind != RECIPE_COMPUTED)
+	if (recipe->kind != RECIPE_COMPUTED || cursor->lost & BIT(recipe->base))
 		return false;
 	value = recipe->base == BASE_CFA ? cfa : cursor->regs[recipe->base];
 	value += (int64_t)recipe->offset;
@@ -150,9 +149,17 @@ static bool follow(const struct cursor *cursor, const struct recipe *recipe,
 	return true;
 }
 
-static enum step step_by_rules(const struct cursor *cursor,
-			       const struct frame_rules *rules, uint64_t *regs)
+bool cursor_evaluate(const struct cursor *cursor, const struct recipe *recipe,
+		     uint64_t *value)
 {
+	return recipe->base != BASE_CFA && follow(cursor, recipe, 0, value);
+}
+
+static enum step step_by_rules(const struct cursor *cursor,
+			       const struct frame_rules *rules,
+			       struct cursor *next)
+{
+	uint64_t *regs = next->regs;
 	const struct recipe *back = &rules->regs[rules->return_column];
 	uint64_t cfa, pc = regs[rules->return_column];
 
@@ -163,26 +170,32 @@ static enum step step_by_rules(const struct cursor *cursor,
 		return STEP_FAILED;
 
 	/*
-	 * Any other register keeps its value if it cannot be found: an epilogue
-	 * has popped it already, and its slot is below the copied stack.
+	 * A register keeps its value if its slot is not in the copied stack: an
+	 * epilogue has popped it already.
 	 */
 	regs[cursor->abi->sp] = cfa;
-	for (size_t i = 0; i < NR_REGS; i++)
-		follow(cursor, &rules->regs[i], cfa, &regs[i]);
+	for (size_t i = 0; i < NR_REGS; i++) {
+		if (follow(cursor, &rules->regs[i], cfa, &regs[i]))
+			next->lost &= ~BIT(i);
+		else if (rules->regs[i].kind == RECIPE_UNSUPPORTED)
+			next->lost |= BIT(i);
+	}
 	regs[cursor->abi->pc] = pc;
 	return STEP_TAKEN;
 }
 
 static enum step step_by_frame_pointer(const struct cursor *cursor,
-				       uint64_t *regs)
+				       struct cursor *next)
 {
 	const struct abi *abi = cursor->abi;
-	const uint64_t fp = regs[abi->fp];
+	const uint64_t fp = cursor->regs[abi->fp];
+	uint64_t *regs = next->regs;
 
-	if (!load(cursor, fp, &regs[abi->fp]) ||
+	if (cursor->lost & BIT(abi->fp) || !load(cursor, fp, &regs[abi->fp]) ||
 	    !load(cursor, fp + abi->word_bytes, &regs[abi->pc]))
 		return STEP_FAILED;
 	regs[abi->sp] = fp + 2 * abi->word_bytes;
+	next->lost = (BIT(NR_REGS) - 1) & ~BIT(abi->fp);
 	return STEP_TAKEN;
 }
 
@@ -190,20 +203,20 @@ enum step cursor_step(struct cursor *cursor, const struct frame_rules *rules)
 {
 	const bool known = rules && rules->known;
 	const struct abi *abi = cursor->abi;
-	uint64_t regs[NR_REGS];
-	enum step step;
+	struct cursor next = *cursor;
+	const enum step step = known ? step_by_rules(cursor, rules, &next) :
+				       step_by_frame_pointer(cursor, &next);
 
-	memcpy(regs, cursor->regs, sizeof(regs));
-	step = known ? step_by_rules(cursor, rules, regs) :
-		       step_by_frame_pointer(cursor, regs);
 	if (step != STEP_TAKEN)
 		return step;
 
 	/* Only a leaf that keeps its return address in a register uses no stack. */
-	if (regs[abi->sp] < cursor->regs[abi->sp] + !cursor->interrupted)
+	if (next.regs[abi->sp] < cursor->regs[abi->sp] + !cursor->interrupted)
 		return STEP_FAILED;
-	regs[abi->pc] &= abi->address_mask;
-	memcpy(cursor->regs, regs, sizeof(regs));
-	cursor->interrupted = known && rules->signal_frame;
+	next.regs[abi->pc] &= abi->address_mask;
+	next.lost &= ~(BIT(abi->sp) | BIT(abi->pc));
+	next.inferred = known && rules->inferred;
+	next.interrupted = known && rules->signal_frame;
+	*cursor = next;
 	return STEP_TAKEN;
 }

@@ -23,6 +23,8 @@ struct recipe {
 /* Decoding is slow, and the same few addresses recur, so callers keep these. */
 struct frame_rules {
 	bool known, signal_frame;
+	/* They come from reading the code, not from its tables. */
+	bool inferred;
 	uint8_t return_column;
 	struct recipe cfa, regs[NR_REGS];
 };
@@ -31,6 +33,10 @@ struct cursor {
 	const struct abi *abi;
 	const struct sample *sample;
 	uint64_t stack_start, regs[NR_REGS];
+	/* As bits: the registers that some step could not recover. */
+	uint64_t lost;
+	/* The last step was by inferred rules. */
+	bool inferred;
 	/* The pc is where the thread stopped, not a return address. */
 	bool interrupted;
 };
@@ -49,6 +55,9 @@ void frame_rules_find(struct frame_rules *rules, Dwarf_CFI *cfi,
 bool cursor_start(struct cursor *cursor, const struct sample *sample);
 /* An address within the current frame's instruction. */
 uint64_t cursor_address(const struct cursor *cursor);
+/* False if @recipe needs what is lost, or memory outside the copied stack. */
+bool cursor_evaluate(const struct cursor *cursor, const struct recipe *recipe,
+		     uint64_t *value);
 /* With @rules NULL or unknown, follows the frame pointer. */
 enum step cursor_step(struct cursor *cursor, const struct frame_rules *rules);
 
