@@ -28,7 +28,7 @@ LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 
 # A cross build names its own: RUSTC='rustc --target ...', or RUSTC= for none.
 WORKLOADS := $(O)/contend $(O)/contend_stripped $(O)/contend32 $(O)/pipeline \
-	$(O)/three_locks \
+	$(O)/three_locks $(O)/contend_tableless \
 	$(if $(and $(CXX),$(shell command -v $(CXX))),$(O)/contend_cxx) \
 	$(if $(and $(RUSTC),$(shell command -v $(RUSTC))),$(O)/rust_sync $(O)/contend_rust)
 
@@ -60,6 +60,11 @@ CONTEND = $(CC) $(CPPFLAGS) -O2 -pthread -fomit-frame-pointer \
 $(O)/contend $(O)/contend_stripped: workloads/contend.c
 	@mkdir -p $(@D)
 	$(CONTEND) -fPIE -pie $(if $(filter %_stripped,$@),-s)
+
+# As musl is built.
+$(O)/contend_tableless: workloads/contend.c
+	@mkdir -p $(@D)
+	$(CONTEND) -fPIE -pie -fno-asynchronous-unwind-tables -fno-unwind-tables
 
 $(O)/three_locks: workloads/three_locks.c
 	@mkdir -p $(@D)

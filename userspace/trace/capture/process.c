@@ -6,6 +6,7 @@
 
 #include "trace/capture/image.h"
 #include "trace/capture/jvm.h"
+#include "trace/capture/tableless.h"
 #include "trace/map.h"
 
 struct mapping {
@@ -196,6 +197,7 @@ void process_clear(struct process *process, struct writer *writer)
 	process->jvm = NULL;
 	process->libjvm = 0;
 	process->jvm_tries = (struct backoff){ 0 };
+	python_clear(&process->python);
 }
 
 const struct stack *stack_intern(const struct symbol **frames, size_t nr,
@@ -250,6 +252,21 @@ static const struct symbol *generated_frame(struct process *process,
 	return jit_frame(process->jit, address);
 }
 
+static struct code code_of(struct process *process, struct mapping *mapping)
+{
+	const struct image *image = image_of(process, mapping);
+
+	return (struct code){ origin_of(process, mapping), image,
+			      mapping->bias };
+}
+
+/* Go keeps frame pointers, and its own rules about registers and the stack. */
+static bool needs_reading(const struct code *code,
+			  const struct frame_rules *rules)
+{
+	return !code->image || (!rules->known && !image_is_go(code->image));
+}
+
 const struct stack *process_unwind(struct process *process,
 				   const struct sample *sample)
 {
@@ -265,15 +282,24 @@ const struct stack *process_unwind(struct process *process,
 		const uint64_t address = cursor_address(&cursor);
 		struct mapping *mapping = find(process, address);
 		const struct frame_rules *rules = NULL;
+		struct code code;
 		enum step step;
 
 		if (!mapping || !mapping->region.executable)
 			return stack_intern(frames, nr, doubt);
-		if (image_of(process, mapping)) {
-			const struct spot *spot = image_spot(
-				mapping->image, origin_of(process, mapping),
-				address - mapping->bias);
+		code = code_of(process, mapping);
+		if (!tableless_confirm(&cursor, &code))
+			return stack_intern(frames, nr, doubt);
+		if (code.image) {
+			const struct spot *spot =
+				image_spot(mapping->image, code.origin,
+					   address - mapping->bias);
 
+			frames[nr] = python_frame(&process->python, &cursor,
+						  &code, &spot->symbol,
+						  sample->time_ns);
+			if (frames[nr] && ++nr == STACK_MAX_FRAMES)
+				break;
 			frames[nr++] = &spot->symbol;
 			rules = &spot->rules;
 		} else if (is_in_jvm(process, &cursor)) {
@@ -291,6 +317,8 @@ const struct stack *process_unwind(struct process *process,
 			frames[nr++] = generated_frame(process, address);
 		}
 		doubt = rules ? CUT_NO_TABLES : CUT_GENERATED;
+		if (needs_reading(&code, rules))
+			rules = tableless_rules(&cursor, &code);
 		step = cursor_step(&cursor, rules);
 		if (step == STEP_OUTERMOST)
 			return stack_intern(frames, nr, CUT_NONE);
@@ -299,7 +327,7 @@ const struct stack *process_unwind(struct process *process,
 					    ran_out(&cursor, rules) ?
 						    CUT_STACK_SIZE :
 						    doubt);
-		if (rules && rules->known)
+		if (rules && rules->known && !rules->inferred)
 			doubt = CUT_UNMAPPED;
 	}
 	return stack_intern(frames, nr, CUT_FRAMES);

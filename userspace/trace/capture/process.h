@@ -6,6 +6,7 @@
 #include "trace/capture/backoff.h"
 #include "trace/capture/item.h"
 #include "trace/capture/jit.h"
+#include "trace/capture/python.h"
 
 struct process {
 	uint32_t pid, ns_pid, parent_pid;
@@ -19,6 +20,7 @@ struct process {
 	uint64_t libjvm;
 	struct jvm *jvm;
 	struct backoff jvm_tries;
+	struct python python;
 };
 
 /* Replaces the mappings with today's, if the process still has any. */
