@@ -2,100 +2,23 @@
 #include "trace/capture/process.h"
 
 #include <stdlib.h>
-#include <sys/sysmacros.h>
 
+#include "common/clock.h"
 #include "trace/capture/image.h"
 #include "trace/capture/jvm.h"
 #include "trace/capture/tableless.h"
 #include "trace/map.h"
 
-struct mapping {
-	/* Its path is a key of @paths. */
-	struct region region;
-	/* For code from a file, once it has been needed. */
-	struct image *image;
-	uint64_t bias;
-};
+/* Looking for moved code takes at most one part in so many of our time. */
+#define SURVEY_REST 10
 
-static struct map paths, stacks, shared_words;
-
-/* The index of the first mapping that ends after @address. */
-static size_t position(const struct process *process, uint64_t address)
-{
-	size_t low = 0, high = process->nr_mappings;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (process->mappings[middle].region.end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static struct mapping *find(const struct process *process, uint64_t address)
-{
-	const size_t i = position(process, address);
-
-	if (i == process->nr_mappings ||
-	    process->mappings[i].region.start > address)
-		return NULL;
-	return &process->mappings[i];
-}
-
-static struct mapping *insert(struct process *process, size_t i,
-			      struct mapping mapping)
-{
-	APPEND(process->mappings, process->nr_mappings);
-	memmove(&process->mappings[i + 1], &process->mappings[i],
-		(process->nr_mappings - 1 - i) * sizeof(mapping));
-	process->mappings[i] = mapping;
-	return &process->mappings[i];
-}
-
-static void split_at(struct process *process, uint64_t address)
-{
-	struct mapping *lower = find(process, address), upper;
-
-	if (!lower || lower->region.start == address)
-		return;
-	upper = *lower;
-	upper.region.offset += address - upper.region.start;
-	upper.region.start = lower->region.end = address;
-	insert(process, lower - process->mappings + 1, upper);
-}
-
-/* perf reports no munmap(): a mapping ends when another takes its place. */
-static struct mapping *add(struct process *process, const struct region *region)
-{
-	struct mapping mapping = { *region };
-	size_t first, end;
-
-	split_at(process, region->start);
-	split_at(process, region->end);
-	first = position(process, region->start);
-	end = position(process, region->end);
-	if (first < end) {
-		memmove(&process->mappings[first], &process->mappings[end],
-			(process->nr_mappings - end) * sizeof(mapping));
-		process->nr_mappings -= end - first;
-	}
-	if (!region->executable && !region->shared)
-		return NULL;
-	if (region_is_libjvm(region))
-		process->libjvm = region->start;
-	mapping.region.path =
-		map_key(map_get(&paths, region->path, strlen(region->path), 0));
-	return insert(process, first, mapping);
-}
+static struct map stacks, shared_words;
 
 static bool is_generated(const struct region *region)
 {
 	if (!region->inode)
 		return !region_is_vdso(region);
-	return region->shared;
+	return region->shared || skip_prefix(region->path, "/anon_hugepage");
 }
 
 static struct origin origin_of(const struct process *process,
@@ -118,6 +41,13 @@ static struct image *image_of(struct process *process, struct mapping *mapping)
 	return mapping->image;
 }
 
+static struct mapping *add(struct process *process, const struct region *region)
+{
+	if (region_is_libjvm(region))
+		process->libjvm = region->start;
+	return space_add(&process->space, region);
+}
+
 void process_map(struct process *process, const struct region *region,
 		 bool read_now)
 {
@@ -127,51 +57,21 @@ void process_map(struct process *process, const struct region *region,
 		image_of(process, mapping);
 }
 
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
-static bool parse_region(char *line, struct region *region)
-{
-	unsigned int major, minor;
-	char access[5];
-	int length = 0;
-
-	line[strcspn(line, "\n")] = '\0';
-	if (sscanf(line,
-		   "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64
-		   " %n",
-		   &region->start, &region->end, access, &region->offset,
-		   &major, &minor, &region->inode, &length) != 7)
-		return false;
-	region->device = makedev(major, minor);
-	region->executable = strchr(access, 'x');
-	region->shared = strchr(access, 's');
-	region->path = line + length;
-	return true;
-}
-
 void process_read_maps(struct process *process)
 {
-	char *name = xasprintf("/proc/%u/maps", process->pid), *line = NULL;
-	FILE *file = fopen(name, "re");
-	struct region region;
-	size_t size = 0;
+	struct maps maps = maps_read(process->pid);
 
-	for (bool first = true; file && getline(&line, &size, file) > 0;
-	     first = false) {
-		if (first)
-			process->nr_mappings = 0;
-		if (parse_region(line, &region))
-			add(process, &region);
-	}
-	if (file)
-		fclose(file);
-	free(line);
-	free(name);
+	if (maps.nr)
+		process->space.nr = 0;
+	for (size_t i = 0; i < maps.nr; i++)
+		add(process, &maps.regions[i]);
+	maps_free(&maps);
 }
 
 void process_read_program(struct process *process)
 {
-	for (size_t i = 0; i < process->nr_mappings; i++)
-		if (image_of(process, &process->mappings[i]))
+	for (size_t i = 0; i < process->space.nr; i++)
+		if (image_of(process, &process->space.mappings[i]))
 			break;
 }
 
@@ -180,24 +80,22 @@ void process_inherit(struct process *child, const struct process *parent)
 	child->parent_pid = parent->pid;
 	child->go = parent->go;
 	memcpy(child->comm, parent->comm, sizeof(child->comm));
-	for (size_t i = 0; i < parent->nr_mappings; i++)
-		insert(child, i, parent->mappings[i]);
+	space_copy(&child->space, &parent->space);
 }
 
 void process_clear(struct process *process, struct writer *writer)
 {
 	if (process->jit)
 		jit_finish(process->jit, process->ns_pid, writer);
-	free(process->mappings);
-	process->mappings = NULL;
-	process->nr_mappings = 0;
+	free(process->space.mappings);
+	process->space = (struct address_space){ 0 };
 	process->jit = NULL;
 	process->go = false;
 	jvm_free(process->jvm);
 	process->jvm = NULL;
 	process->libjvm = 0;
-	process->jvm_tries = (struct backoff){ 0 };
 	python_clear(&process->python);
+	process->jvm_tries = process->surveys = (struct backoff){ 0 };
 }
 
 const struct stack *stack_intern(const struct symbol **frames, size_t nr,
@@ -235,7 +133,8 @@ static bool is_in_jvm(struct process *process, const struct cursor *cursor)
 {
 	if (!process->jvm && process->libjvm &&
 	    backoff_allows(&process->jvm_tries, cursor->sample->time_ns)) {
-		struct mapping *library = find(process, process->libjvm);
+		struct mapping *library =
+			space_find(&process->space, process->libjvm);
 
 		if (library && image_of(process, library))
 			process->jvm = jvm_new(library->image,
@@ -243,6 +142,31 @@ static bool is_in_jvm(struct process *process, const struct cursor *cursor)
 					       library->bias);
 	}
 	return process->jvm && jvm_holds(process->jvm, cursor);
+}
+
+/* The mapping at the cursor, after a look for moved code if it may be that. */
+static struct mapping *find_code(struct process *process,
+				 const struct cursor *cursor)
+{
+	const uint64_t address = cursor_address(cursor);
+	struct mapping *mapping = space_find(&process->space, address);
+	uint64_t start_ns;
+
+	if (mapping && mapping->region.executable &&
+	    (mapping->surveyed || !region_may_be_copy(&mapping->region) ||
+	     (is_generated(&mapping->region) && is_in_jvm(process, cursor))))
+		return mapping;
+	if (!backoff_allows(&process->surveys, cursor->sample->time_ns))
+		return mapping;
+
+	start_ns = monotonic_ns();
+	space_find_moved_text(&process->space, process->pid);
+	mapping = space_find(&process->space, address);
+	/* A process that moves code may do so again, but cannot keep us busy. */
+	if (mapping && !is_generated(&mapping->region))
+		process->surveys.pause_ns =
+			SURVEY_REST * (monotonic_ns() - start_ns);
+	return mapping;
 }
 
 static const struct symbol *generated_frame(struct process *process,
@@ -280,7 +204,7 @@ const struct stack *process_unwind(struct process *process,
 		return NULL;
 	while (nr < STACK_MAX_FRAMES) {
 		const uint64_t address = cursor_address(&cursor);
-		struct mapping *mapping = find(process, address);
+		struct mapping *mapping = find_code(process, &cursor);
 		const struct frame_rules *rules = NULL;
 		struct code code;
 		enum step step;
@@ -356,17 +280,17 @@ static const struct symbol *shared_word(const struct region *region,
 const struct symbol *process_place(struct process *process, uint64_t address,
 				   bool may_be_shared)
 {
-	const struct mapping *holder = find(process, address);
+	const struct mapping *holder = space_find(&process->space, address);
 
 	if (holder && holder->region.shared)
 		return may_be_shared ? shared_word(&holder->region, address) :
 				       NULL;
 
 	/* A file's data follows its code, and ends in anonymous memory. */
-	for (size_t i = position(process, address); i--;) {
-		struct mapping *mapping = &process->mappings[i];
+	for (size_t i = space_position(&process->space, address); i--;) {
+		struct mapping *mapping = &process->space.mappings[i];
 
-		if (image_of(process, mapping))
+		if (mapping->has_data && image_of(process, mapping))
 			return image_lock(mapping->image,
 					  origin_of(process, mapping),
 					  address - mapping->bias);

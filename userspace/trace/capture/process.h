@@ -3,6 +3,7 @@
 #ifndef LOCKSTAT_TRACE_CAPTURE_PROCESS_H
 #define LOCKSTAT_TRACE_CAPTURE_PROCESS_H
 
+#include "trace/capture/address_space.h"
 #include "trace/capture/backoff.h"
 #include "trace/capture/item.h"
 #include "trace/capture/jit.h"
@@ -12,15 +13,14 @@ struct process {
 	uint32_t pid, ns_pid, parent_pid;
 	char comm[COMM_SIZE];
 	bool go;
-	/* Only code and shared memory, in order of address. */
-	struct mapping *mappings;
-	size_t nr_mappings;
+	struct address_space space;
 	struct jit *jit;
 	/* An address in libjvm.so's code, or 0. */
 	uint64_t libjvm;
 	struct jvm *jvm;
-	struct backoff jvm_tries;
 	struct python python;
+	/* Of reading the JVM's layout, and of looking for moved code. */
+	struct backoff jvm_tries, surveys;
 };
 
 /* Replaces the mappings with today's, if the process still has any. */
