@@ -13,8 +13,19 @@ TRACE_SANDBOX(runtimes);
 				   "only the x86-64 guest has the runtimes");  \
 	} while (0)
 
-/* In a container, whose /tmp holds the map under another pid and then vanishes. */
-TEST_F(runtimes, java_synchronized)
+/* Nanoseconds in the whole stacks that have these frames, outermost first. */
+static uint64_t time_under(const char *frames)
+{
+	return 1000 *
+	       strtoull(
+		       output_of(format(
+			       "grep -v truncated folded | grep -E '%s' | awk '{ sum += $NF } END { print sum + 0 }'",
+			       frames)),
+		       NULL, 10);
+}
+
+/* With no flags, and in a container. */
+TEST_F(runtimes, java_stacks_are_whole_and_named)
 {
 	uint64_t truth;
 
@@ -22,16 +33,22 @@ TEST_F(runtimes, java_synchronized)
 	truth = record(
 		"",
 		format("unshare -mpf --mount-proc sh -c 'r=$(realpath %s); mount -t tmpfs none /tmp; cd /; "
-		       "exec $r/java/bin/java -cp $r -XX:+PreserveFramePointer "
-		       "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
-		       "-Xcomp -XX:TieredStopAtLevel=1 -XX:-Inline -XX:CompileCommand=quiet "
-		       "-XX:CompileCommand=compileonly,Contend::* -XX:-UsePerfData Contend'",
+		       "exec $r/java/bin/java -cp $r Contend'",
 		       RUNTIMES));
+	output_of("lockstat-trace flame >folded");
 	CHECK_NEAR(
-		"time lost",
-		FIRST_LOCK(
-			"monitor void Contend.useHot() void Contend.useHot()"),
+		"time lost at the monitor, in compiled code",
+		time_under(
+			";JavaCalls::call_helper;StubRoutines[^;]*;Contend.run;Contend.useHot;"
+			"monitorenter[^;]*;.*ObjectMonitor::enter"),
 		truth, 5);
+	CHECK_RANGE(
+		"time lost at the ReentrantLock",
+		time_under(
+			";Contend.run;Contend.useCool;java.util.concurrent.locks.ReentrantLock.lock;"
+			"java.util.concurrent.locks.ReentrantLock[$]Sync.lock;.*"
+			"LockSupport.park;jdk.internal.misc.Unsafe.park;"),
+		5 * MSEC, 100 * MSEC);
 }
 
 /*

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 
-/** contend.c with Java's synchronized. */
+/** contend.c with Java's synchronized and ReentrantLock, once they are compiled. */
 final class Contend extends Thread {
 	private enum Role { HOT, COOL, IDLE }
 
-	private static final Object hot = new Object(), cool = new Object();
+	private static final Object hot = new Object();
+	private static final ReentrantLock cool = new ReentrantLock();
 	private static long waitedNs;
 	private final Role role;
 
@@ -13,18 +15,21 @@ final class Contend extends Thread {
 		this.role = role;
 	}
 
-	private static void useHot() {
+	private static void useHot(long holdNs) {
 		final long start = System.nanoTime();
 
 		synchronized (hot) {
 			waitedNs += System.nanoTime() - start;
-			LockSupport.parkNanos(20_000_000);
+			LockSupport.parkNanos(holdNs);
 		}
 	}
 
-	private static void useCool() {
-		synchronized (cool) {
-			LockSupport.parkNanos(1_000_000);
+	private static void useCool(long holdNs) {
+		cool.lock();
+		try {
+			LockSupport.parkNanos(holdNs);
+		} finally {
+			cool.unlock();
 		}
 	}
 
@@ -34,9 +39,9 @@ final class Contend extends Thread {
 			LockSupport.park();
 		for (int i = 0; role != Role.IDLE && i < 20; i++) {
 			if (role == Role.HOT)
-				useHot();
+				useHot(20_000_000);
 			else
-				useCool();
+				useCool(1_000_000);
 			LockSupport.parkNanos(500_000);
 		}
 	}
@@ -44,9 +49,12 @@ final class Contend extends Thread {
 	public static void main(String[] args) throws InterruptedException {
 		final Contend[] threads = new Contend[13];
 
-		/* Its first calls are interpreted, which makes them another call site. */
-		for (int i = 0; i < 3; i++)
-			useHot();
+		/* Enough for the first compiler, which inlines ReentrantLock.lock(). */
+		for (int i = 0; i < 1000; i++) {
+			useHot(0);
+			useCool(0);
+		}
+		Thread.sleep(200);
 		waitedNs = 0;
 
 		for (int i = 0; i < threads.length; i++) {
