@@ -23,6 +23,7 @@ struct exports {
 struct query {
 	uint64_t loop, loop_size;
 	struct recipe *pointer;
+	bool in_loop;
 };
 
 static uint64_t read_constant(Elf *elf, const GElf_Sym *symbol)
@@ -85,16 +86,21 @@ static void learn_exports(void *fact, struct code_reader *reader,
 	elf_end(elf);
 }
 
-/* A tail call enters the loop at its start; its own cold parts do not. */
+/*
+ * A cold part soon jumps back into the midst of the loop. Most other functions
+ * soon return, and it would be slow to follow each of them further.
+ */
 static enum path_verdict judge_entry(const struct path *path,
 				     const struct x86_instruction *next,
 				     void *context)
 {
-	const struct query *query = context;
+	struct query *query = context;
 
-	if (path->address - query->loop >= query->loop_size)
-		return PATH_GO_ON;
-	return path->address == query->loop ? PATH_ABANDON : PATH_FOUND;
+	if (path->address - query->loop < query->loop_size) {
+		query->in_loop = path->address != query->loop;
+		return PATH_FOUND;
+	}
+	return next->action == X86_RETURN ? PATH_FOUND : PATH_GO_ON;
 }
 
 /* In a register or in a slot. What the heap held at the time is gone. */
@@ -118,10 +124,10 @@ static enum path_verdict judge_dispatch(const struct path *path,
 
 	if (next->action != X86_JUMP_INDIRECT)
 		return PATH_GO_ON;
-	if (!is_in_frame(pointer) || *stride < -MAX_STRIDE ||
-	    *stride > MAX_STRIDE)
-		return PATH_ABANDON;
-	*query->pointer = pointer;
+	/* Only the first counts: a later one may follow an error, in another function. */
+	if (is_in_frame(pointer) && *stride >= -MAX_STRIDE &&
+	    *stride <= MAX_STRIDE)
+		*query->pointer = pointer;
 	return PATH_FOUND;
 }
 
@@ -133,8 +139,10 @@ static void learn_pointer(void *fact, struct code_reader *reader,
 			       exports->loop_size, fact };
 
 	/* The compiler moves rare code out of the function, where it has no name. */
-	if (address - 1 - query.loop < query.loop_size ||
-	    paths_search(reader, address, judge_entry, &query))
+	query.in_loop = address - 1 - query.loop < query.loop_size;
+	if (!query.in_loop)
+		paths_search(reader, address, judge_entry, &query);
+	if (query.in_loop)
 		paths_search(reader, address, judge_dispatch, &query);
 }
 

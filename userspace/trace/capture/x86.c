@@ -33,12 +33,12 @@ static const char forms[2][257] = {
  *   s  that, if it is memory      o  the register in the opcode
  *   a  scratch registers          c  e and a
  *   y  o and a                    g  e, unless ModRM makes it a comparison
- *   u  as ModRM says: nothing, e or a
+ *   d  ax and dx                  u  as ModRM says: nothing, e or d
  */
 static const char writes[2][257] = {
-	"EeRraa..EeRraa.." "EeRraa..EeRraa.." "EeRraa..EeRraa.." "EeRraa.........."
+	"EeRrdd..EeRrdd.." "EeRrdd..EeRrdd.." "EeRrdd..EeRrdd.." "EeRrdd.........."
 	"................" "........oooooooo" "...r.....r.r...." "................"
-	"Gg.g..XxEeRrer.e" ".yyyyyyyaa.....a" "aa..aaaa..aaaaaa" "OOOOOOOOoooooooo"
+	"Gg.g..XxEeRrer.e" ".yyyyyyydd.....d" "aa..aaaa..aaaaaa" "OOOOOOOOoooooooo"
 	"Ee....Ee.....a.." "EeEe...a.......a" "aaa............." "......Uu......Ee",
 
 	"ea...a.........." ".s.s...s........" ".........s.srr.." ".a.............."
@@ -239,7 +239,7 @@ static void find_writes(struct x86_instruction *instruction,
 	if (what == 'g')
 		what = parser->middle == 7 ? '.' : 'e';
 	else if (what == 'u')
-		what = "..eeaaaa"[parser->middle];
+		what = "..eedddd"[parser->middle];
 	else if (what == 's')
 		what = parser->other.kind == X86_MEMORY ? 'e' : '.';
 
@@ -256,6 +256,8 @@ static void find_writes(struct x86_instruction *instruction,
 
 	if (what == 'x')
 		instruction->clobbers = 1U << reg;
+	else if (what == 'd')
+		instruction->clobbers = 1U << X86_AX | 1U << X86_DX;
 	else if (strchr("acy", what))
 		instruction->clobbers = X86_SCRATCH;
 }
