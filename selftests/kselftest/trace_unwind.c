@@ -15,12 +15,9 @@ TEST_F(unwind, code_without_tables)
 			"lockstat-trace flame | grep -v truncated | grep -o '[^;]*;[^;]*;take_hot' | sort -u"));
 }
 
-/*
- * Before each wait another function has run, and left its pointers in the loop's
- * frame. Starting up frees code, so the first stacks at each place get no name.
- */
+/* Before each wait another function has run, and left its pointers in the loop. */
 static const char python_program[] =
-	"import _thread, time\n"
+	"import _thread, posix, time\n"
 	"lock = _thread.allocate_lock()\n"
 	"def other():\n"
 	"    with _thread.allocate_lock(): sorted([2, 1])\n"
@@ -32,8 +29,10 @@ static const char python_program[] =
 	"    with lock:\n"
 	"        _thread.start_new_thread(Store().put, ())\n"
 	"        other()\n"
-	"        time.sleep(0.2)\n"
-	"for _ in range(10): hold()";
+	"        time.sleep(0.15)\n"
+	"    time.sleep(0.05)\n"
+	"posix.write(1, b\"\\n\")\n"
+	"while True: hold()";
 
 /* The innermost Python functions of the stacks that end in @call and @reason. */
 static const char *functions_in(const char *call, const char *reason)
@@ -47,9 +46,11 @@ TEST_F(unwind, python_functions)
 {
 	const char *python = sibling_program("runtimes/python");
 
-	record("",
-	       format("env LD_LIBRARY_PATH=%s/lib %s/bin/python3 -IS -c '%s'",
-		      python, python, python_program));
+	/* Its start is left out: the recorder would take long to catch up. */
+	output_of(format(
+		"mkfifo ready; LD_LIBRARY_PATH=%s/lib %s/bin/python3 -IS -c '%s' >ready & read line <ready; "
+		"lockstat-trace record --pid $! --duration 2s; status=$?; kill $!; exit $status",
+		python, python, python_program));
 	output_of("lockstat-trace flame >folded");
 	EXPECT_TEXT("py::Store.put:<string>",
 		    functions_in("_PyParkingLot_Park", "park"));
