@@ -182,6 +182,22 @@ TEST(jvm_reused_memory_gives_no_stale_name)
 	jvm_forget(&code);
 }
 
+TEST(jvm_class_that_may_be_newer_than_the_stack_is_not_named)
+{
+	static uint64_t unloaded;
+	const uint64_t taken_ns = host_monotonic_ns();
+
+	compile(1);
+	code.unloads.address = (uintptr_t)&unloaded;
+	define(&outer, "App", "work");
+	assert_non_null(ask(ASK_METHOD, &outer, taken_ns));
+	unloaded++;
+	define(&inner, "New", "lock");
+	assert_null(ask(ASK_METHOD, &inner, taken_ns));
+	assert_string_equal(innermost(ASK_METHOD, &inner), "New.lock");
+	jvm_forget(&code);
+}
+
 TEST(jvm_frame_has_a_size_only_while_it_is_whole)
 {
 #ifdef __aarch64__

@@ -17,7 +17,7 @@
 #define RECENT_NS NSEC_PER_SEC
 
 struct key {
-	const struct jvm_code *code;
+	struct jvm_code *code;
 	uint64_t address, question;
 };
 
@@ -39,6 +39,7 @@ static struct entry *read_entry(const struct key *key,
 	struct jvm_site site = { .nr_frames = 1 };
 	struct proof proof = { 0 };
 	struct entry *entry;
+	uint64_t since_ns;
 
 	reader->failed = false;
 	if (key->question == ASK_METHOD)
@@ -46,6 +47,7 @@ static struct entry *read_entry(const struct key *key,
 	else
 		jvm_site_read(&site, frames, key->code, reader, key->address,
 			      key->question == ASK_INTERRUPTED_PC, &proof);
+	since_ns = jvm_no_unloads_since(&key->code->unloads, reader);
 	/* It may have been freed while we read. */
 	if (reader->failed || proof_check(&proof, reader->pid) != PROOF_HOLDS)
 		return NULL;
@@ -54,7 +56,8 @@ static struct entry *read_entry(const struct key *key,
 		map_free(&entries, NULL);
 	entry = map_add(&entries, key, sizeof(*key),
 			sizeof(*entry) + site.nr_frames * sizeof(void *));
-	*entry = (struct entry){ { site, entry->frames }, proof, 0, now };
+	*entry =
+		(struct entry){ { site, entry->frames }, proof, since_ns, now };
 	memcpy(entry->frames, frames, site.nr_frames * sizeof(void *));
 	return entry;
 }
@@ -83,7 +86,7 @@ static struct entry *check_entry(struct entry *entry, const struct key *key,
 	return entry;
 }
 
-const struct jvm_answer *jvm_ask(const struct jvm_code *code,
+const struct jvm_answer *jvm_ask(struct jvm_code *code,
 				 struct jvm_reader *reader,
 				 enum jvm_question question, uint64_t address,
 				 uint64_t time_ns)

@@ -21,7 +21,7 @@ struct jvm_answer {
  * What was at @address at @time_ns, or NULL if that cannot be told. The answer
  * lasts until the next call. A pc must be in one of @code's heaps.
  */
-const struct jvm_answer *jvm_ask(const struct jvm_code *code,
+const struct jvm_answer *jvm_ask(struct jvm_code *code,
 				 struct jvm_reader *reader,
 				 enum jvm_question question, uint64_t address,
 				 uint64_t time_ns);

@@ -60,6 +60,7 @@ bool jvm_code_read(struct jvm_code *code, struct jvm_reader *reader)
 		/* Release 8, which gives its version as 25. */
 		add_heap(code, reader, jvm_get(reader, 0, JVM_ONLY_HEAP, NULL));
 	}
+	code->unloads = jvm_unloads_find(*reader);
 	return !reader->failed && jvm_heap_of(code, code->call_stub_return);
 }
 

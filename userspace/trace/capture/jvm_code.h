@@ -3,13 +3,13 @@
 #ifndef LOCKSTAT_TRACE_CAPTURE_JVM_CODE_H
 #define LOCKSTAT_TRACE_CAPTURE_JVM_CODE_H
 
-#include "trace/capture/jvm_layout.h"
+#include "trace/capture/jvm_unloads.h"
 
 #define JVM_MAX_HEAPS 8
 /* The compilers stop at 15 levels, but for the methods that they must inline. */
 #define JVM_MAX_INLINED 64
 
-/* None of this changes once the JVM has started. */
+/* Only @unloads changes once the JVM has started. */
 struct jvm_code {
 	struct jvm_heap {
 		uint64_t start, end, segment_map;
@@ -19,6 +19,7 @@ struct jvm_code {
 	uint64_t call_stub_return;
 	/* From release 20 on, the numbers in scope data avoid the byte 0. */
 	bool avoids_zero;
+	struct jvm_unloads unloads;
 };
 
 struct jvm_site {

@@ -106,9 +106,10 @@ static struct jvm_place place_of_type(const char *type)
 		uint8_t size;
 		bool is_signed;
 	} numbers[] = {
-		{ "address", 8 },  { "int", 4, true }, { "int16_t", 2, true },
-		{ "uint16_t", 2 }, { "u2", 2 },	       { "unsigned short", 2 },
-		{ "bool", 1 },
+		{ "address", 8 },	 { "int", 4, true },
+		{ "jint", 4, true },	 { "int16_t", 2, true },
+		{ "uint16_t", 2 },	 { "u2", 2 },
+		{ "unsigned short", 2 }, { "bool", 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)

@@ -48,6 +48,12 @@
 #define JVM_OTHER_FIELDS(X)                                                    \
 	X(ONLY_HEAP, "CodeCache", "_heap")                                     \
 	X(HEAPS, "CodeCache", "_heaps")                                        \
+	X(COUNTERS, "PerfMemory", "_prologue")                                 \
+	X(COUNTERS_FIRST, "PerfDataPrologue", "entry_offset")                  \
+	X(COUNTERS_NR, "PerfDataPrologue", "num_entries")                      \
+	X(COUNTER_SIZE, "PerfDataEntry", "entry_length")                       \
+	X(COUNTER_NAME, "PerfDataEntry", "name_offset")                        \
+	X(COUNTER_VALUE, "PerfDataEntry", "data_offset")                       \
 	X(BLOB_CODE, "CodeBlob", "_code_begin")                                \
 	X(BLOB_CODE_OFFSET, "CodeBlob", "_code_offset")                        \
 	X(BLOB_MUTABLE, "CodeBlob", "_mutable_data")                           \
