@@ -34,12 +34,12 @@ static bool are_close(const struct lockstat_stall *older, const struct lockstat_
 	return span <= U32_MAX && 2 * (stalled_units(older) + stalled_units(newer)) >= span;
 }
 
-/* The oldest stall is merged with the next, or else forgotten. */
+/* The oldest stall that is not sealed is merged with the next, or else forgotten. */
 static void shift_stalls(struct lockstat_stalls *stalls)
 {
-	struct lockstat_stall *list = stalls->list;
-	unsigned int i;
+	struct lockstat_stall *list = stalls->list + stalls->nr_sealed;
 
+	BUILD_BUG_ON(LOCKSTAT_STALLS != 3);
 	if (stalls->nr_mergeable == LOCKSTAT_STALLS && are_close(&list[0], &list[1])) {
 		list[0].span.to = list[1].span.to;
 		list[0].throttled += list[1].throttled;
@@ -47,8 +47,8 @@ static void shift_stalls(struct lockstat_stalls *stalls)
 	} else {
 		list[0] = list[1];
 	}
-	for (i = 2; i < LOCKSTAT_STALLS; i++)
-		list[i - 1] = list[i];
+	if (!stalls->nr_sealed)
+		list[1] = list[2];
 }
 
 /* @t has just waited for a CPU from @from until @to. */
@@ -88,8 +88,14 @@ void lockstat_convoy_pass(struct lockstat_thread *waker,
 
 	to->nr = nr;
 	to->nr_mergeable = nr;
+	/*
+	 * If it went on growing, it would span all of a lasting convoy, and say ever
+	 * less about any one sleep. Sealed, it is soon left behind whole.
+	 */
+	to->nr_sealed = nr && to->list[0].span.from < wakee->out_at;
 	wakee->stalled_until = waker->stalled_until;
 	waker->stalls.nr_mergeable = 0;
+	waker->stalls.nr_sealed = 0;
 }
 
 /* The least of @units that can lie in a stall's span, if @outside of it is cut. */

@@ -20,11 +20,13 @@ struct lockstat_stall {
  * @list: Oldest first
  * @nr: How many there are
  * @nr_mergeable: How many of the latest came since the thread released a lock
+ * @nr_sealed: 1 if the oldest began before the sleep that it was passed to, else 0
  */
 struct lockstat_stalls {
 	struct lockstat_stall list[LOCKSTAT_STALLS];
 	u8 nr;
 	u8 nr_mergeable;
+	u8 nr_sealed;
 };
 
 struct lockstat_convoy {

@@ -107,6 +107,7 @@ void lockstat_thread_reset(struct lockstat_thread *t, enum lockstat_state state)
 	t->lesson.flag = 0;
 	t->stalls.nr = 0;
 	t->stalls.nr_mergeable = 0;
+	t->stalls.nr_sealed = 0;
 	t->contention.lock = NULL;
 	t->state = state;
 	t->futex = LOCKSTAT_FUTEX_NONE;

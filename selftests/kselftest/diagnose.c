@@ -119,6 +119,19 @@ TEST_F(diagnose, convoy)
 			"(.next_command | startswith(\"lockstat throttle\"))"));
 }
 
+/* One chain of handoffs goes on for twenty times the length of a wait. */
+TEST_F(diagnose, lasting_convoy)
+{
+	static const struct pool pool = { 4, burn_cpu, 6 * MSEC, MSEC };
+
+	NEED_METRIC("throttle");
+	cgroup_limit("app", MSEC, 10 * MSEC);
+	start("app", run_pool, &pool);
+	sleep_ns(3 * SEC);
+	EXPECT_STREQ("[\"lock-convoy\",[\"quota-bound\"],true]",
+		     diagnosis(".locks.convoy_share > 0.7"));
+}
+
 static void touch_memory(void *unused)
 {
 	for (;;) {
