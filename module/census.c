@@ -150,7 +150,11 @@ void lockstat_census_examine(struct task_struct *p, u64 now, struct lockstat_pau
 	unsigned long flags;
 	bool known;
 
-	if (!pause->futex || pause->runnable_at || !(doubtful || lockstat_hints_are_on()))
+	if (!pause->futex || pause->runnable_at)
+		return;
+	/* The hint that it began under may have lapsed. */
+	pause->futex = lockstat_futex_unhinted(pause->futex);
+	if (!doubtful && !lockstat_hints_are_on())
 		return;
 
 	raw_spin_lock_irqsave(&p->pi_lock, flags);

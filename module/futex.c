@@ -86,6 +86,13 @@ bool lockstat_futex_doubted_own_word(struct task_struct *p, const struct locksta
 	return last->flag & WORD_MUTEX && last->hash == word_hash(p, lockstat_task_arg(p, 0));
 }
 
+/* As folly wakes its idle workers, which wait for 2. glibc and Rust never do. */
+static bool wakes_by_bitset(struct task_struct *waker)
+{
+	return lockstat_task_call(waker) == LOCKSTAT_CALL_FUTEX &&
+	       ((u32)lockstat_task_arg(waker, 1) & FUTEX_CMD_MASK) == FUTEX_WAKE_BITSET;
+}
+
 /*
  * The current task is handing off to @p, whose wait has a lesson. Learns what that
  * shows, and returns what the wait now is.
@@ -98,7 +105,8 @@ u8 lockstat_futex_judge(struct task_struct *p, u8 futex, const struct lockstat_l
 		return futex;
 
 	if (!(futex & LOCKSTAT_FUTEX_DOUBTFUL)) {
-		change_history(lesson->hash, WORD_COUNTS, lesson->flag);
+		if (!wakes_by_bitset(current))
+			change_history(lesson->hash, WORD_COUNTS, lesson->flag);
 		return futex;
 	}
 	/* Another wait may have taught it since this one began. */
@@ -107,9 +115,6 @@ u8 lockstat_futex_judge(struct task_struct *p, u8 futex, const struct lockstat_l
 		change_history(lesson->hash, WORD_COUNTS | WORD_WAIT_IP, lesson->flag);
 		return lockstat_futex_proven(futex);
 	}
-
-	/* A counter has now moved on, so whatever waits for 2 here next is none. */
-	change_history(lesson->hash, WORD_COUNTS, 0);
 	return futex;
 }
 
@@ -242,8 +247,8 @@ static __always_inline u64 lockstat_futex_site(struct task_struct *p, struct pt_
 				   lockstat_regs_arg(p, regs, 4) :
 				   lockstat_regs_arg(p, regs, 3);
 	const u64 word = lockstat_regs_arg(p, regs, 0) & ~7UL;
-	const u64 depth = (user_stack_pointer(regs) ^ (u64)p->pid << 42 ^ site_salt) *
-			  GOLDEN_RATIO_64;
+	const u64 thread = (p->pid ^ site_salt) * GOLDEN_RATIO_64;
+	const u64 depth = (user_stack_pointer(regs) ^ thread) * GOLDEN_RATIO_64;
 
 	return ((depth ^ depth >> 32) + word + timed) * GOLDEN_RATIO_64 | 1;
 }

@@ -48,6 +48,13 @@ static __always_inline u8 lockstat_futex_hinted(u8 futex, bool lock)
 	return futex | LOCKSTAT_FUTEX_HAS_HINT;
 }
 
+static inline u8 lockstat_futex_unhinted(u8 futex)
+{
+	if (futex & LOCKSTAT_FUTEX_OVERRULED)
+		futex ^= LOCKSTAT_FUTEX_CLASS | LOCKSTAT_FUTEX_OVERRULED;
+	return futex & ~LOCKSTAT_FUTEX_HAS_HINT;
+}
+
 /* What to remember about a futex word, if the end of a wait on it bears that out. */
 struct lockstat_lesson {
 	u32 hash;

@@ -19,7 +19,6 @@
 
 #define HINT_SET_BITS 14
 #define HINT_WAYS 4
-#define HINT_LIFE_NS ((u64)LOCKSTAT_HINT_SECONDS * NSEC_PER_SEC)
 
 /* Ticks are 0.27 s long, and HINT_END holds 18 years of them. An empty way has ended. */
 #define HINT_TICK_SHIFT 28
@@ -79,7 +78,7 @@ static __always_inline u8 lockstat_hints_apply(u8 futex, u64 site, u64 now)
 			break;
 
 		futex = lockstat_futex_hinted(futex, hint & HINT_IS_LOCK);
-		if (ticks_left > (HINT_LIFE_NS / 2) >> HINT_TICK_SHIFT)
+		if (ticks_left > (LOCKSTAT_HINT_LIFE_NS / 2) >> HINT_TICK_SHIFT)
 			return futex;
 		break;
 	}
@@ -188,7 +187,7 @@ int lockstat_hints_give(const struct lockstat_listener *giver,
 	mutex_lock(&hints_lock);
 	err = become_giver(giver);
 	if (!err) {
-		const u64 end = renew_term(HINT_LIFE_NS);
+		const u64 end = renew_term(LOCKSTAT_HINT_LIFE_NS);
 
 		for (i = 0; i < args->nr; i++)
 			store_hint(locked_hint_table(), &args->hints[i], end);

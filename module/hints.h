@@ -6,6 +6,8 @@
 
 #include "audience.h"
 
+#define LOCKSTAT_HINT_LIFE_NS ((u64)LOCKSTAT_HINT_SECONDS * NSEC_PER_SEC)
+
 DECLARE_STATIC_KEY_FALSE(lockstat_hinting);
 
 static __always_inline bool lockstat_hints_are_on(void)

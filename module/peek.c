@@ -9,6 +9,7 @@
  */
 #include "peek.h"
 
+#include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
@@ -51,7 +52,8 @@ static unsigned long mapped_pfn(struct mm_struct *mm, unsigned long address)
 static bool is_plain_memory(const struct vm_area_struct *vma, unsigned long address)
 {
 	return vma && vma->vm_start <= address && vma->vm_flags & VM_READ &&
-	       !(vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP | VM_HUGETLB));
+	       !(vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP | VM_HUGETLB)) &&
+	       !vma_is_dax(vma);
 }
 
 static bool peek_in_page(struct mm_struct *mm, unsigned long address, void *buf, size_t size)
@@ -84,12 +86,13 @@ bool lockstat_peek(struct task_struct *p, unsigned long address, void *buf, size
 	if (!spin_trylock(&p->alloc_lock))
 		return false;
 	mm = p->mm;
-	if (mm && mmap_read_trylock(mm)) {
+	/* mmap_read_trylock() has a tracepoint, which on RT takes a sleeping lock. */
+	if (mm && down_read_trylock(&mm->mmap_lock)) {
 		address = untagged_addr(address);
 		done = peek_in_page(mm, address, buf, first) &&
 		       (first == size ||
 			peek_in_page(mm, address + first, buf + first, size - first));
-		mmap_read_unlock(mm);
+		up_read(&mm->mmap_lock);
 	}
 	spin_unlock(&p->alloc_lock);
 	return done;

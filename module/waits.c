@@ -127,6 +127,17 @@ static noinline void judge_and_note_wakeup(struct lockstat_thread *t, struct tas
 	note_wakeup(t, p);
 }
 
+/* A sleep that outlasts any hint may be hours of idleness at a lock's site. */
+static noinline void age_hint_and_note_wakeup(struct lockstat_thread *t, struct task_struct *p)
+{
+	if (lockstat_now() > t->out_at + LOCKSTAT_HINT_LIFE_NS)
+		WRITE_ONCE(t->futex, lockstat_futex_unhinted(t->futex));
+	if (t->handoff)
+		judge_and_note_wakeup(t, p);
+	else
+		note_wakeup(t, p);
+}
+
 /* Each call here is the last thing done, so the common path saves no registers. */
 static __always_inline void time_wakeup(struct lockstat_thread *t, struct task_struct *p)
 {
@@ -139,6 +150,10 @@ static __always_inline void time_wakeup(struct lockstat_thread *t, struct task_s
 		const bool handoff = lockstat_futex_is_waking(p);
 
 		WRITE_ONCE(t->handoff, handoff);
+		if (unlikely(t->futex & LOCKSTAT_FUTEX_OVERRULED) && asleep) {
+			age_hint_and_note_wakeup(t, p);
+			return;
+		}
 		if (handoff && unlikely(!asleep || t->futex & LOCKSTAT_FUTEX_HAS_LESSON)) {
 			judge_and_note_wakeup(t, p);
 			return;

@@ -195,8 +195,9 @@ struct lockstat_hint {
  * after LOCKSTAT_HINT_SECONDS, when the stream is closed, or when a newer one
  * needs its room. A call with a bad hint fails with EINVAL, and gives none.
  *
- * A wait that is under way already is booked without the hint. But until it ends,
- * snapshots and LOCKSTAT_STREAM_WAITER go by the hint.
+ * A wait is booked by the hint that it began under, unless it then sleeps for longer
+ * than a hint lasts. Until it ends, snapshots and LOCKSTAT_STREAM_WAITER go by the
+ * hint that its site has at that moment.
  *
  * The first stream to make this call is the only one that can, until it is closed.
  * Snapshots count hints as in force for LOCKSTAT_HINT_SECONDS after each call.

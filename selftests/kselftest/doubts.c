@@ -71,6 +71,12 @@ static void wait_on_counter(void)
 	wait_for(FUTEX_WAIT, nr_begun);
 }
 
+/* As libgomp's barrier does while tasks are left. */
+static void wait_for_0_and_then_2(void)
+{
+	wait_for(FUTEX_WAIT, nr_begun ? CONTENDED : 0);
+}
+
 static void time_out(void)
 {
 	*word = CONTENDED;
@@ -90,6 +96,12 @@ static void wake_all(void)
 static void wake_through_syscall(void)
 {
 	MUST(futex(word, FUTEX_WAKE, 1, 0) == 1);
+}
+
+static void wake_with_bitset(void)
+{
+	MUST(syscall(SYS_futex, word, FUTEX_WAKE_BITSET, INT_MAX, NULL, NULL,
+		     FUTEX_BITSET_MATCH_ANY) == 1);
 }
 
 static void requeue_and_wake(void)
@@ -158,6 +170,8 @@ FIXTURE_VARIANT_ADD(wake, musl_broadcast){ wait_plainly, requeue_and_wake };
 FIXTURE_VARIANT_ADD(wake, musl_join){ wait_plainly, wake_from_descriptor };
 FIXTURE_VARIANT_ADD(wake, glibc_join){ wait_with_bitset, wake_by_exiting };
 FIXTURE_VARIANT_ADD(wake, tbb_worker){ wait_plainly, wake_through_syscall };
+FIXTURE_VARIANT_ADD(wake, folly_worker){ wait_with_bitset, wake_with_bitset };
+FIXTURE_VARIANT_ADD(wake, openmp_worker){ wait_for_0_and_then_2, wake_one };
 FIXTURE_VARIANT_ADD(wake, barrier){ wait_plainly, wake_all };
 FIXTURE_VARIANT_ADD(wake, counter){ wait_on_counter, wake_one };
 FIXTURE_VARIANT_ADD(wake, timer){ time_out };

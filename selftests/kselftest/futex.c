@@ -273,7 +273,7 @@ FIXTURE_VARIANT(futex)
 
 KIND(plain_lock, wait_plain, wake_plain, 2, LOCKS);
 KIND(plain_park, wait_plain, wake_plain, 0, PARKS);
-KIND(bitset_lock, wait_bitset, wake_bitset, 2, LOCKS_ONCE_LEARNT);
+KIND(bitset_lock, wait_bitset, wake_plain, 2, LOCKS_ONCE_LEARNT);
 KIND(bitset_park, wait_bitset, wake_bitset, 0, PARKS);
 KIND(timed, wait_timed, wake_plain, 2, LOCKS);
 KIND(time64, wait_time64, wake_time64, 2, LOCKS);

@@ -277,6 +277,25 @@ TEST_F(hints, lapse)
 		   now_ns() - called_at - LIFE, 10);
 }
 
+/* The thread may wait for work at the site of a lock, and no stack would tell. */
+TEST_F(hints, lapse_during_a_wait)
+{
+	const int fd = open_app(100, LOCKSTAT_STREAM_CHOSEN_ONLY);
+	struct sleeper *sleeper = start_sleeper(fd);
+
+	ASSERT_EQ(hint(fd, sleeper->site, LOCKSTAT_EVENT_LOCK), 0);
+	post(sleeper);
+	EXPECT_EQ(wait_of(fd, sleeper->pid).type, LOCKSTAT_EVENT_LOCK);
+	sleep_ns(LIFE + SEC);
+	EXPECT_EQ(wait_of(fd, sleeper->pid).type, LOCKSTAT_EVENT_PARK);
+
+	window_open();
+	post(sleeper);
+	window_close();
+	CHECK_EXACT("lock waits", booked("app", LOCKSTAT_LOCK_WAIT).count, 0);
+	CHECK_EXACT("parks", booked("app", LOCKSTAT_PARK_WAIT).count, 1);
+}
+
 /* One stream has the table, and takes it along when it closes. */
 TEST_F(hints, belong_to_one_stream)
 {
