@@ -40,7 +40,7 @@ $(O)/%.o: %.c ../VERSION
 	@mkdir -p $(@D)
 	$(COMPILE)
 
-include protobuf.mk
+include generated.mk
 
 clean:
 	rm -f $(O)/lockstat $(O)/lockstat-trace $(O)/*/*.[od] $(O)/trace/*/*.[od]

@@ -6,8 +6,8 @@
 #   compute/   pure functions over snapshots
 #   render/    tables, JSON, Prometheus text and saved files
 #   commands/  the reader's subcommands and options
-#   trace/     lockstat-trace; only its capture/ and pprof.c need more than libc
-#   generated/ what protobuf.mk makes, in the build's folder
+#   trace/     lockstat-trace; only its unwind/, capture/ and pprof.c need more than libc
+#   generated/ what generated.mk makes, in the build's folder
 
 USERSPACE := $(dir $(lastword $(MAKEFILE_LIST)))
 sources_in = $(patsubst $(USERSPACE)%,%, \
@@ -19,9 +19,9 @@ READER_SOURCES := $(LIBRARY_SOURCES) $(call sources_in,commands)
 
 TRACE_LIBRARY_SOURCES := $(call sources_in,trace trace/recording \
 	trace/profile trace/spans trace/analysis trace/model trace/render) \
-	generated/profile.pb-c.c
+	generated/profile.pb-c.c generated/runtimes.c
 TRACE_SOURCES := $(LIBRARY_SOURCES) $(TRACE_LIBRARY_SOURCES) \
-	$(call sources_in,trace/capture trace/commands)
+	$(call sources_in,trace/unwind trace/capture trace/commands)
 TRACE_LIBRARY_LIBS := -lprotobuf-c -lz -lm
 TRACE_LIBS := -ldw -lelf -liberty -pthread $(TRACE_LIBRARY_LIBS)
 PROTOC_C ?= protoc-c

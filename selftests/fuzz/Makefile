@@ -36,6 +36,6 @@ $(O)/library.a: $(patsubst %.c,$(O)/%.o,$(LIBRARY_SOURCES) $(TRACE_LIBRARY_SOURC
 	rm -f $@
 	$(AR) qcs $@ $^
 
-include $(USERSPACE)protobuf.mk
+include $(USERSPACE)generated.mk
 
 -include $(wildcard $(O)/*.d $(O)/*/*.d $(O)/trace/*/*.d)

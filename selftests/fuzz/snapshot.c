@@ -54,6 +54,7 @@ static void report(FILE *out, const struct snapshot *snapshot)
 	const struct inquiry inquiry = { "" };
 	struct throttling throttling;
 	struct subtrees all = { 0 };
+	const struct testimony none = { .absence = "" };
 	struct diagnosis diagnosis;
 	struct view view;
 
@@ -73,7 +74,7 @@ static void report(FILE *out, const struct snapshot *snapshot)
 	throttle_print(out, &throttling);
 	throttling_free(&throttling);
 	free(all.roots);
-	diagnose(&diagnosis, snapshot, worst_cgroup(snapshot));
+	diagnose(&diagnosis, snapshot, &none, worst_cgroup(snapshot, &none));
 	diagnosis_print(out, &diagnosis, &inquiry);
 	diagnosis_json(out, &diagnosis, &inquiry);
 	diagnosis_free(&diagnosis);

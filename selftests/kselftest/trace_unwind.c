@@ -53,7 +53,7 @@ TEST_F(unwind, python_functions)
 		python, python, python_program));
 	output_of("lockstat-trace flame >folded");
 	EXPECT_TEXT("py::Store.put:<string>",
-		    functions_in("_PyParkingLot_Park", "park"));
+		    functions_in("_PyParkingLot_Park", "lock"));
 	EXPECT_TEXT("py::hold:<string>", functions_in("nanosleep", "sleep"));
 }
 

@@ -35,7 +35,7 @@ $(O)/fuzz/%.o: ../fuzz/%.c
 	@mkdir -p $(@D)
 	$(COMPILE)
 
-include $(USERSPACE)protobuf.mk
+include $(USERSPACE)generated.mk
 
 clean:
 	rm -f $(O)/unit $(O)/lockstat $(O)/lockstat-trace $(O)/*.[od] \

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "trace/capture/host_clock.h"
-#include "trace/capture/jvm_cache.h"
+#include "trace/host_clock.h"
+#include "trace/unwind/jvm_cache.h"
 #include "unit.h"
 
 #define SEGMENT_SHIFT 6

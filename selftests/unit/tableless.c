@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Code that has no unwind tables gives its true caller, or none. */
-#include "trace/capture/tableless.h"
+#include "trace/unwind/tableless.h"
 
 #include <unistd.h>
 
-#include "trace/capture/x86.h"
+#include "trace/unwind/x86.h"
 #include "unit.h"
 
 #ifdef __x86_64__
@@ -19,7 +19,7 @@
 
 /* @before and @after are the assembly on either side of the address @name. */
 #define CODE(name, before, after)                                              \
-	extern const char name[];                                              \
+	extern const char(name)[];                                             \
 	__asm__(".pushsection .rodata; .fill 32, 1, 0xcc;" before ";" #name    \
 		":;" after "; .fill 32, 1, 0xcc; .popsection")
 

@@ -7,7 +7,7 @@
 
 #include "frames.h"
 #include "trace/analysis/sites.h"
-#include "trace/capture/jit.h"
+#include "trace/unwind/jit.h"
 
 #define MS UINT64_C(1000000)
 #define START (1000 * MS)
@@ -155,41 +155,6 @@ TEST(trace_timeline_has_arrows)
 		"lockstat-trace timeline -i $A | jq -c '.traceEvents | "
 		"map(select(.id == 2) | [.ph, .tid, .ts + 0]), map(select(.cat == \"lock\").dur + 0)'",
 		"[[\"s\",7,1049000],[\"f\",6,1049500]]\n[10000,30000,5000,8000]");
-}
-
-static void expect_site(const struct stack *stack, enum contention contention,
-			const char *function)
-{
-	struct map cache = { 0 };
-	const struct site site = *site_of(&cache, stack);
-
-	map_free(&cache, NULL);
-	assert_int_equal(site.contention, contention);
-	assert_string_equal(site.frame->name, function);
-}
-
-TEST(trace_parks_that_are_locks)
-{
-	expect_site(idle, CONTENTION_NONE, "idle;\033");
-	expect_site(STACK(LIBC("pthread_rwlock_wrlock"),
-			  APP("std::shared_mutex::lock"), APP("f")),
-		    CONTENTION_WORD, "f");
-	expect_site(STACK(LIBC("pthread_cond_wait"),
-			  FRAME("ObjectMonitor::enter", "/libjvm.so"),
-			  APP("f")),
-		    CONTENTION_MONITOR, "f");
-	expect_site(STACK(LIBC("pthread_cond_wait"),
-			  FRAME("ObjectMonitor::wait", "/libjvm.so"), APP("f")),
-		    CONTENTION_NONE, "f");
-	expect_site(STACK(LIBC("pthread_cond_timedwait"),
-			  FRAME("", "/bin/python3.13"), APP("f")),
-		    CONTENTION_GIL, "f");
-	expect_site(STACK(LIBC("pthread_cond_timedwait"), APP(""), APP("f")),
-		    CONTENTION_NONE, "");
-	/* What the program does under a lock is no wait for it. */
-	expect_site(STACK(LIBC("sem_wait"), APP("f"),
-			  APP("ObjectMonitor::enter")),
-		    CONTENTION_NONE, "f");
 }
 
 TEST(trace_jit_maps)

@@ -66,6 +66,24 @@ TEST(waiters_count_in_lost_alone)
 		"[999000000,1]\n[3,\"hot\",5000000000,\"get+0x4\"]");
 }
 
+/* As the first thread to wait for one of a JVM's monitors does. */
+TEST(waiters_age_through_their_timeouts)
+{
+	for (int handoff = 0; handoff <= 1; handoff++) {
+		struct wait first = scene_wait(3, LOCKSTAT_EVENT_LOCK, 199000,
+					       898990, 898990);
+
+		first.flags = handoff ? LOCKSTAT_EVENT_HANDOFF : 0;
+		first.place = hot;
+		begin(0);
+		scene_add(first);
+		scene_add(stuck(3, 100, 0));
+		scene_end();
+		expect_output(LOCKS "--json | jq '.waiting[0].age_ns / 1e6'",
+			      handoff ? "100" : "800");
+	}
+}
+
 TEST(waiters_are_not_scaled_up_in_a_diff)
 {
 	begin(10);

@@ -205,9 +205,9 @@ TEST(weights_estimate_locks_that_only_a_stack_shows)
 		      "(.parks[].wait | [.total_ns, .count, .estimated])'",
 		"[\"Python's GIL\",830,11,true]\n489898\n[2000000,2,true]");
 	expect_output(LOCKS
-		      "| grep -o '^Not counted: .* parks\\|LOST is rough.*'",
+		      "| tr -s ' ' | grep -o '^idle.* [*]2 \\|LOST is rough.*'",
 		      "LOST is rough: its standard error is up to 59.0%\n"
-		      "Not counted: *2.00ms in *2 parks");
+		      "idle+0x4 *2.00ms *2 ");
 }
 
 TEST(weights_do_not_rule_out_locks)
@@ -217,8 +217,7 @@ TEST(weights_do_not_rule_out_locks)
 	scene_end();
 	expect_output(
 		LOCKS "--parks | grep '^No'",
-		"No wait is known to be for a lock, but 3 of the parks got no stack to tell by.\n"
-		"Not counted: 300us in 3 parks (idle pools, condition variables); none was chosen for a stack.");
+		"No wait is known to be for a lock, but 3 of the parks got no stack to tell by.");
 	begin(RECORDING_CHOSEN_ONLY);
 	scene_end();
 	expect_output("{ " LOCKS "; " SLOWEST

@@ -7,17 +7,43 @@
 #include "common/escape.h"
 #include "common/units.h"
 #include "common/util.h"
+#include "read/witness.h"
 #include "render/diagnosis.h"
 
 static struct inquiry inquiry;
+static struct witness witness;
+static struct testimony testimony;
+static uint64_t scope_id;
+static bool no_stacks;
+
+/* Any sleep may be a lock's, and which were is known only after the window. */
+static void call_witness(const struct subtrees *subtrees)
+{
+	const struct cgroup *scope = subtrees->ancestor;
+
+	testimony_free(&testimony);
+	witness_call(&witness, &testimony, scope->parent ? scope->path : NULL);
+	scope_id = scope->id;
+}
+
+/* A row goes on when its service restarts, but the stacks end with the old cgroup. */
+static void hear_witness(const struct cgroup *scope)
+{
+	witness_hear(&witness, &testimony);
+	if (!testimony.duration_ns || scope->id == scope_id)
+		return;
+	testimony_free(&testimony);
+	testimony.absence = xstrdup("its cgroup was made anew meanwhile");
+}
 
 static int report(FILE *out, const struct snapshot *snapshot,
 		  const struct subtrees *subtrees)
 {
 	struct diagnosis diagnosis;
 
-	diagnose(&diagnosis, snapshot,
-		 inquiry.chosen_for_user ? worst_cgroup(snapshot) :
+	hear_witness(subtrees->ancestor);
+	diagnose(&diagnosis, snapshot, &testimony,
+		 inquiry.chosen_for_user ? worst_cgroup(snapshot, &testimony) :
 					   subtrees->ancestor);
 	(options.json ? diagnosis_json : diagnosis_print)(out, &diagnosis,
 							  &inquiry);
@@ -50,10 +76,23 @@ static int run(int argc, char **argv)
 		pass_on("until", format_duration(options.until_ns).text);
 	if (options.history)
 		pass_on("history", options.history);
+	if (witness.runtimes && (no_stacks || options.input ||
+				 options.since_ns || options.since_load))
+		die("--runtimes is for the stacks of a live window; leave it out, or else --no-stacks, --input, --since and --since-load");
+	if (no_stacks) {
+		testimony.absence = xstrdup("--no-stacks was given");
+	} else {
+		testimony.absence = xstrdup("this is not a live window");
+		before_each_window(call_witness);
+	}
 	return measure_and_report(report, ALL_VALUES);
 }
 
 static const struct cli_option own_options[] = {
+	{ "no-stacks", NULL, "do not have lockstat-trace take stacks",
+	  .flag = &no_stacks },
+	{ "runtimes", "FILE", "give lockstat-trace these rules for stacks",
+	  .string = &witness.runtimes },
 	{ "json", NULL, "print JSON, one line for each report",
 	  .flag = &options.json },
 	{ NULL },

@@ -16,6 +16,13 @@
 
 #define DEFAULT_INTERVAL_NS (5 * NSEC_PER_SEC)
 
+static void (*prepare_window)(const struct subtrees *subtrees);
+
+void before_each_window(void (*function)(const struct subtrees *subtrees))
+{
+	prepare_window = function;
+}
+
 static void check_options(void)
 {
 	if (options.input && (options.interval_ns || options.watch))
@@ -137,6 +144,19 @@ static int next_window(report_fn *report, enum extent extent,
 	return status;
 }
 
+/* Returns whether there was anything to do. */
+static bool prepare(const struct snapshot *totals)
+{
+	struct subtrees subtrees;
+
+	if (!prepare_window || options.since_load)
+		return false;
+	subtrees = selected(totals);
+	prepare_window(&subtrees);
+	free(subtrees.roots);
+	return true;
+}
+
 static int measure_live(report_fn *report, enum extent extent,
 			struct snapshot *totals)
 {
@@ -153,11 +173,19 @@ static int measure_live(report_fn *report, enum extent extent,
 	else if (!options.json || isatty(STDERR_FILENO))
 		fprintf(stderr, "Measuring for %s...\n",
 			format_duration(interval).text);
+	/* What that costs is no part of the window. */
+	if (prepare(totals)) {
+		began = monotonic_ns();
+		snapshot_free(totals);
+		or_die(snapshot_take(totals, extent));
+	}
 	if (!options.since_load || options.watch) {
 		do {
 			sleep_until(add_saturating(began, interval));
 			began = monotonic_ns();
 			status = next_window(report, extent, totals);
+			if (options.watch)
+				prepare(totals);
 		} while (options.watch);
 	}
 	return status;

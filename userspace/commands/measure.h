@@ -16,5 +16,7 @@ typedef int report_fn(FILE *out, const struct snapshot *snapshot,
  * needs of cgroupfs. Exits on an error.
  */
 int measure_and_report(report_fn *report, enum extent extent);
+/* Have @function called before each live window, with what is selected then. */
+void before_each_window(void (*function)(const struct subtrees *subtrees));
 
 #endif

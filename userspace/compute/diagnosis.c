@@ -29,10 +29,16 @@
 #define BUSY_PARKS_A_SECOND 20
 
 const char *const verdict_names[] = {
-	[QUOTA_BOUND] = "quota-bound", [NEIGHBOUR_BOUND] = "neighbour-bound",
-	[CPU_BOUND] = "cpu-bound",     [LOCK_BOUND] = "lock-bound",
-	[LOCK_CONVOY] = "lock-convoy", [MEMORY_PRESSURE] = "memory-pressure",
-	[IO_BOUND] = "io-bound",       [NOTHING_FOUND] = "nothing-found",
+	[QUOTA_BOUND] = "quota-bound",
+	[NEIGHBOUR_BOUND] = "neighbour-bound",
+	[CPU_BOUND] = "cpu-bound",
+	[LOCK_BOUND] = "lock-bound",
+	[LOCK_CONVOY] = "lock-convoy",
+	[MEMORY_PRESSURE] = "memory-pressure",
+	[IO_BOUND] = "io-bound",
+	[NOTHING_FOUND] = "nothing-found",
+	[RESOURCE_BOUND] = "resource-bound",
+	[PAUSE_BOUND] = "pause-bound",
 	[TOO_LITTLE_DATA] = NULL,
 };
 
@@ -160,37 +166,90 @@ static void split_runnable_time(struct diagnosis *d)
 			d->under_way[WAITING_RUNNABLE];
 }
 
+static bool outlasts(uint64_t age_ns, uint64_t window_ns)
+{
+	return age_ns >= max_u64(STUCK_NS, window_ns);
+}
+
+static bool has_busy_parks(const struct diagnosis *d)
+{
+	const struct hist *hists = d->samples.hists;
+	const double *by_stacks = d->evidence.threads;
+
+	if (hists[LOCKSTAT_PARK_HANDOFF].count <=
+	    max_u64(hists[LOCKSTAT_LOCK_WAIT].count,
+		    d->span_ns / (NSEC_PER_SEC / BUSY_PARKS_A_SECOND)))
+		return false;
+	if (has_stacks(d))
+		return by_stacks[SLEEP_OTHER] >
+		       greater(MIN_THREADS, by_stacks[SLEEP_LOCK] +
+						    by_stacks[SLEEP_RESOURCE]);
+	return snapshot_hinting(d->snapshot) != HINTED_THROUGHOUT &&
+	       d->threads[LOCKSTAT_PARK_WAIT] >
+		       or_zero(d->threads[LOCKSTAT_LOCK_WAIT]);
+}
+
+/* These two return the threads that slept on locks, and look for a deadlock. */
+static double locks_by_snapshots(struct diagnosis *d)
+{
+	const struct samples *samples = &d->samples;
+
+	d->deadlocked = outlasts(samples->waiting[WAITING_LOCK].oldest_ns,
+				 snapshot_duration_ns(d->snapshot)) &&
+			!samples->hists[LOCKSTAT_LOCK_WAIT].count;
+	/* A handoff is runnable time, which has been counted. */
+	return or_zero(d->threads[LOCKSTAT_LOCK_WAIT] -
+		       d->threads[LOCKSTAT_LOCK_HANDOFF]) +
+	       d->under_way[WAITING_LOCK];
+}
+
+static double locks_by_stacks(struct diagnosis *d)
+{
+	const struct evidence *evidence = &d->evidence;
+	const uint64_t window_ns = min_u64(snapshot_duration_ns(d->snapshot),
+					   d->testimony->duration_ns);
+	/* Where stacks were lost, the module's own count may be the closer. */
+	const double least = d->testimony->has_gaps ? locks_by_snapshots(d) : 0;
+
+	d->lock = worst_suspect(evidence, SLEEP_LOCK);
+	for (size_t i = evidence->nr; i--;) {
+		const struct suspect *suspect = &evidence->suspects[i];
+
+		if (suspect->main->cause != SLEEP_LOCK)
+			continue;
+		d->oldest_lock_ns =
+			max_u64(d->oldest_lock_ns, suspect->oldest_ns);
+		if (!suspect->ended &&
+		    outlasts(suspect->oldest_ns, window_ns)) {
+			d->deadlocked = true;
+			d->stuck_lock = suspect;
+		}
+	}
+	return greater(least, evidence->threads[SLEEP_LOCK]);
+}
+
 static void split_lock_time(struct diagnosis *d)
 {
 	const struct samples *samples = &d->samples;
-	const struct hist *hists = samples->hists;
 	const double waiting = or_zero(d->threads[LOCKSTAT_LOCK_WAIT]);
-	/* A handoff is runnable time, which has been counted. */
-	const double asleep =
-		or_zero(waiting - d->threads[LOCKSTAT_LOCK_HANDOFF]) +
-		d->under_way[WAITING_LOCK];
+	const double asleep = has_stacks(d) ? locks_by_stacks(d) :
+					      locks_by_snapshots(d);
 	const double kernel = or_zero(d->threads[LOCKSTAT_KERNEL_SPIN]) +
 			      or_zero(d->threads[LOCKSTAT_KERNEL_SLEEP]);
 	const double convoy = samples_convoy_share(samples, CONVOY_THROTTLED) +
 			      samples_convoy_share(samples, CONVOY_PREEMPTED);
 
+	d->busy_parks = has_busy_parks(d);
 	d->kernel_locks = kernel > asleep;
-	d->deadlocked = waiting_is_stuck(samples, WAITING_LOCK) &&
-			samples->waiting[WAITING_LOCK].oldest_ns >=
-				snapshot_duration_ns(d->snapshot) &&
-			!hists[LOCKSTAT_LOCK_WAIT].count;
-	if (d->kernel_locks)
+	if (d->kernel_locks) {
 		d->held[LOCK_BOUND] = kernel;
-	else if (convoy >= 0.5 && waiting >= d->under_way[WAITING_LOCK])
+		d->lock = worst_suspect(&d->evidence, SLEEP_KERNEL_LOCK);
+	} else if (convoy >= 0.5 && waiting >= asleep / 2) {
+		/* The share is of the waits that the module has booked. */
 		d->held[LOCK_CONVOY] = asleep;
-	else
+	} else {
 		d->held[LOCK_BOUND] = asleep;
-
-	d->busy_parks = hists[LOCKSTAT_PARK_HANDOFF].count >
-				max_u64(hists[LOCKSTAT_LOCK_WAIT].count,
-					d->span_ns / (NSEC_PER_SEC /
-						      BUSY_PARKS_A_SECOND)) &&
-			d->threads[LOCKSTAT_PARK_WAIT] > waiting;
+	}
 }
 
 static bool matters(const struct diagnosis *d, enum verdict cause,
@@ -248,13 +307,15 @@ static bool has_enough_data(const struct diagnosis *d)
 }
 
 void diagnose(struct diagnosis *diagnosis, const struct snapshot *snapshot,
-	      const struct cgroup *cgroup)
+	      const struct testimony *testimony, const struct cgroup *cgroup)
 {
 	struct diagnosis d = {
 		.snapshot = snapshot,
 		.cgroup = cgroup,
 		.samples = subtree_samples(snapshot, cgroup),
 		.span_ns = cgroup_span_ns(snapshot, cgroup),
+		.testimony = testimony,
+		.evidence = evidence_on(testimony, snapshot, cgroup),
 	};
 
 	find_limits(&d);
@@ -267,6 +328,8 @@ void diagnose(struct diagnosis *diagnosis, const struct snapshot *snapshot,
 	/* Reading back what was reclaimed counts as both kinds of pressure. */
 	d.held[IO_BOUND] = or_zero(value_share(snapshot, cgroup, IO_SOME) -
 				   d.held[MEMORY_PRESSURE]);
+	d.held[RESOURCE_BOUND] = d.evidence.threads[SLEEP_RESOURCE];
+	d.held[PAUSE_BOUND] = d.evidence.threads[SLEEP_PAUSE];
 	rank_causes(&d);
 
 	if (has_enough_data(&d)) {
@@ -281,17 +344,38 @@ void diagnose(struct diagnosis *diagnosis, const struct snapshot *snapshot,
 void diagnosis_free(struct diagnosis *diagnosis)
 {
 	samples_free(&diagnosis->samples);
+	free(diagnosis->evidence.suspects);
 }
 
-const struct cgroup *worst_cgroup(const struct snapshot *snapshot)
+/* For each cgroup, the time that stacks show its own threads to have lost. */
+static uint64_t *lost_asleep_ns(const struct snapshot *snapshot,
+				const struct testimony *testimony)
 {
+	uint64_t *ns = xcalloc(snapshot->nr_cgroups, sizeof(*ns));
+
+	for (size_t i = 0; i < testimony->nr; i++) {
+		const struct statement *statement = &testimony->statements[i];
+		const struct cgroup *cgroup =
+			snapshot_find_row(snapshot, statement->row);
+
+		if (cgroup && statement->cause != SLEEP_OTHER)
+			ns[cgroup_index(snapshot, cgroup)] += statement->ns;
+	}
+	return ns;
+}
+
+const struct cgroup *worst_cgroup(const struct snapshot *snapshot,
+				  const struct testimony *testimony)
+{
+	uint64_t *asleep_ns = lost_asleep_ns(snapshot, testimony);
 	bool *has_children = xcalloc(snapshot->nr_cgroups, sizeof(bool));
 	const struct cgroup *worst = snapshot->cgroups;
 	double most = 0;
 
 	for (size_t i = snapshot->nr_cgroups; i--;) {
 		const struct cgroup *cgroup = &snapshot->cgroups[i];
-		double ns = (double)lost_ns(snapshot, &cgroup->own);
+		double ns = (double)max_u64(lost_ns(snapshot, &cgroup->own),
+					    asleep_ns[i]);
 
 		/* Pressure includes that of descendants. */
 		for (int io = 0; !has_children[i] && io <= 1; io++)
@@ -309,5 +393,6 @@ const struct cgroup *worst_cgroup(const struct snapshot *snapshot)
 		}
 	}
 	free(has_children);
+	free(asleep_ns);
 	return worst;
 }

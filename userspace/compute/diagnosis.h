@@ -3,7 +3,7 @@
 #ifndef LOCKSTAT_COMPUTE_DIAGNOSIS_H
 #define LOCKSTAT_COMPUTE_DIAGNOSIS_H
 
-#include "compute/snapshot.h"
+#include "compute/testimony.h"
 
 enum verdict {
 	QUOTA_BOUND,
@@ -13,6 +13,8 @@ enum verdict {
 	LOCK_CONVOY,
 	MEMORY_PRESSURE,
 	IO_BOUND,
+	RESOURCE_BOUND,
+	PAUSE_BOUND,
 	NR_CAUSES,
 	NOTHING_FOUND = NR_CAUSES,
 	TOO_LITTLE_DATA,
@@ -28,6 +30,9 @@ struct diagnosis {
 	/* The whole subtree's. */
 	struct samples samples;
 	uint64_t span_ns;
+	const struct testimony *testimony;
+	/* Empty if no stacks were taken. */
+	struct evidence evidence;
 
 	/* The CPUs that it may run on, and the threads that ran. */
 	uint64_t cpus;
@@ -52,16 +57,26 @@ struct diagnosis {
 	bool kernel_locks;
 	/* Parks may hide lock contention. */
 	bool busy_parks;
-	/* A lock wait outlasts the span, in which no other ended. */
+	/* A lock wait outlasts the span, in which no other on that lock ended. */
 	bool deadlocked;
+	/* By stacks, the lock with most threads and the deadlocked one; or NULL. */
+	const struct suspect *lock, *stuck_lock;
+	/* The age of the oldest wait for any lock, by stacks. */
+	uint64_t oldest_lock_ns;
 };
 
+static inline bool has_stacks(const struct diagnosis *diagnosis)
+{
+	return diagnosis->testimony->duration_ns;
+}
+
 void diagnose(struct diagnosis *diagnosis, const struct snapshot *snapshot,
-	      const struct cgroup *cgroup);
+	      const struct testimony *testimony, const struct cgroup *cgroup);
 void diagnosis_free(struct diagnosis *diagnosis);
 
 /* The cgroup whose own threads lose most time; the root if none loses any. */
-const struct cgroup *worst_cgroup(const struct snapshot *snapshot);
+const struct cgroup *worst_cgroup(const struct snapshot *snapshot,
+				  const struct testimony *testimony);
 
 /* What a counter of cgroupfs grew by: in all, and in each second. */
 double value_growth(const struct snapshot *snapshot,

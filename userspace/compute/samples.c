@@ -248,7 +248,7 @@ uint64_t samples_switches(const struct samples *samples)
 bool waiting_is_stuck(const struct samples *samples, enum waiting_state state)
 {
 	return samples->waiting[state].threads &&
-	       samples->waiting[state].oldest_ns >= NSEC_PER_SEC;
+	       samples->waiting[state].oldest_ns >= STUCK_NS;
 }
 
 uint64_t samples_blame_ns(const struct samples *samples)

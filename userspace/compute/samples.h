@@ -91,7 +91,8 @@ bool samples_empty(const struct samples *samples);
 uint64_t samples_runnable_ns(const struct samples *samples);
 /* How often a thread got a CPU. */
 uint64_t samples_switches(const struct samples *samples);
-/* Has a wait been under way for a second or more? */
+#define STUCK_NS NSEC_PER_SEC
+/* Has a wait been under way for that long? */
 bool waiting_is_stuck(const struct samples *samples, enum waiting_state state);
 uint64_t samples_blame_ns(const struct samples *samples);
 /* The share of lock_wait, from 0 to 1, that convoys of this cause took. */

@@ -10,6 +10,8 @@
 #include "render/parts.h"
 
 #define UNKNOWN "unknown"
+/* For each cause. */
+#define SUSPECTS_LISTED 5
 
 static double growth(const struct diagnosis *d, enum value value)
 {
@@ -142,9 +144,21 @@ static void add_quota(struct table *table, const struct diagnosis *d)
 static void add_locks(struct table *table, const struct diagnosis *d)
 {
 	table_text(table, "locks");
-	mean_cell(table, lock_rate(d), " waits/s");
-	mean_cell(table, d->threads[LOCKSTAT_LOCK_WAIT], " threads waiting");
-	stuck_cell(table, d, WAITING_LOCK, "stuck");
+	mean_cell(table, lock_rate(d),
+		  has_stacks(d) ? " waits/s booked" : " waits/s");
+	if (!has_stacks(d)) {
+		mean_cell(table, d->threads[LOCKSTAT_LOCK_WAIT],
+			  " threads waiting");
+		stuck_cell(table, d, WAITING_LOCK, "stuck");
+		return;
+	}
+	mean_cell(table, d->evidence.threads[SLEEP_LOCK],
+		  " threads, by stacks");
+	if (d->oldest_lock_ns >= STUCK_NS)
+		table_cell(table, "stuck for %s",
+			   format_duration(d->oldest_lock_ns).text);
+	else
+		table_text(table, "none");
 }
 
 static void add_memory(struct table *table, const struct diagnosis *d)
@@ -331,6 +345,45 @@ static void json_resources(struct json *json, const struct diagnosis *d)
 	json_end_object(json);
 }
 
+static void json_suspect(struct json *json, const struct suspect *suspect)
+{
+	const struct statement *main = suspect->main;
+
+	json_object(json, NULL);
+	json_string(json, "cause", sleep_cause_names[main->cause]);
+	json_string(json, "name", main->name);
+	json_string(json, "site", *main->site ? main->site : NULL);
+	json_string(json, "process", main->process);
+	json_double(json, "mean_threads", suspect->threads);
+	json_u64_or_null(json, "oldest_ns", suspect->oldest_ns,
+			 suspect->oldest_ns);
+	json_end_object(json);
+}
+
+static void json_stacks(struct json *json, const struct diagnosis *d)
+{
+	const struct evidence *evidence = &d->evidence;
+	size_t listed[NR_SLEEP_CAUSES] = { 0 };
+
+	json_object(json, "stacks");
+	json_bool(json, "taken", has_stacks(d));
+	json_string(json, "why_not", d->testimony->absence);
+	json_bool(json, "has_gaps", d->testimony->has_gaps);
+	json_bool(json, "has_go", evidence->has_go);
+	json_object(json, "mean_threads");
+	for (size_t i = 0; i < NR_SLEEP_CAUSES; i++)
+		json_double(json, sleep_cause_names[i],
+			    has_stacks(d) ? evidence->threads[i] : NAN);
+	json_end_object(json);
+	json_array(json, "sleeps");
+	for (size_t i = 0; i < evidence->nr; i++)
+		if (listed[evidence->suspects[i].main->cause]++ <
+		    SUSPECTS_LISTED)
+			json_suspect(json, &evidence->suspects[i]);
+	json_end_array(json);
+	json_end_object(json);
+}
+
 static void json_next(struct json *json, const struct diagnosis *d,
 		      enum verdict verdict, const struct inquiry *inquiry)
 {
@@ -377,5 +430,6 @@ void diagnosis_json(FILE *out, const struct diagnosis *diagnosis,
 	json_end_object(&json);
 	json_waiting(&json, diagnosis->snapshot, &diagnosis->samples);
 	json_resources(&json, diagnosis);
+	json_stacks(&json, diagnosis);
 	json_end_object(&json);
 }

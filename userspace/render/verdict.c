@@ -49,6 +49,8 @@ static char *choose_command(const struct diagnosis *d, enum verdict verdict,
 		return xasprintf("perf record -ag -e cpu-clock -G %s sleep 10",
 				 path);
 	case LOCK_BOUND:
+	case RESOURCE_BOUND:
+	case PAUSE_BOUND:
 		return trace_command(path);
 	case MEMORY_PRESSURE:
 		return xasprintf("cat " CGROUP_USUAL_MOUNT "%s/memory.stat",
@@ -83,6 +85,10 @@ size_t list_unexamined(const struct diagnosis *diagnosis,
 	names[nr++] = "network";
 	names[nr++] = "downstream services";
 	names[nr++] = "garbage collection";
+	if (!has_stacks(diagnosis))
+		names[nr++] = "locks that only stacks show";
+	if (diagnosis->evidence.has_go)
+		names[nr++] = "goroutines' locks";
 	if (isnan(diagnosis->running))
 		names[nr++] = "CPU use";
 	if (diagnosis->busy_parks || !snapshot->available[LOCKSTAT_LOCK_WAIT])
@@ -144,19 +150,44 @@ static void explain_cpu(FILE *out, const struct diagnosis *d)
 			    ", so its work comes in bursts or is pinned to a few");
 }
 
+/* Never wrapped, so that a name can be searched for. */
+static void name_suspect(FILE *out, const char *label,
+			 const struct suspect *suspect)
+{
+	char *name, *site, *process;
+
+	if (!suspect)
+		return;
+	name = escape_name(suspect->main->name);
+	site = escape_name(suspect->main->site);
+	process = escape_name(suspect->main->process);
+	fprintf(out, "%*s%s: %s, in %s (%s threads)\n", INDENT, "", label, name,
+		process, format_mean(suspect->threads).text);
+	if (*site && !streq(site, name))
+		fprintf(out, "%*sCall site: %s\n", INDENT, "", site);
+	free(name);
+	free(site);
+	free(process);
+}
+
 static void explain_locks(FILE *out, const struct diagnosis *d)
 {
 	const struct hist *waits = &d->samples.hists[LOCKSTAT_LOCK_WAIT];
 
-	if (d->deadlocked)
-		say(out,
-		    "No lock wait ended, and one outlasts the window: a deadlock, or a holder that is stuck.");
-	else
+	if (d->held[LOCK_BOUND] &&
+	    (!d->deadlocked || d->lock != d->stuck_lock)) {
 		say(out, "%s threads on average waited for %s.",
 		    format_mean(d->held[LOCK_BOUND]).text,
 		    d->kernel_locks ? "the kernel's locks" :
 				      "a lock to be released");
-	if (waits->count && !d->kernel_locks)
+		name_suspect(out, "Lock", d->lock);
+	}
+	if (d->deadlocked)
+		say(out,
+		    "No %s ended, and one outlasts the window: a deadlock, or a holder that is stuck.",
+		    d->stuck_lock ? "wait for the lock below" : "lock wait");
+	name_suspect(out, "Stuck lock", d->stuck_lock);
+	if (waits->count && !d->kernel_locks && !has_stacks(d))
 		say(out, "%s waits ended, after %s on average.",
 		    format_count(waits->count).text,
 		    format_duration(waits->sum_ns / waits->count).text);
@@ -174,6 +205,24 @@ static void explain_convoy(FILE *out, const struct diagnosis *d)
 							    CONVOY_PREEMPTED))
 		    .text,
 	    throttled ? "a CPU quota held" : "was queued for a CPU");
+	name_suspect(out, "Lock", d->lock);
+}
+
+static void explain_resource(FILE *out, const struct diagnosis *d)
+{
+	say(out,
+	    "%s threads on average waited for a pool, a semaphore or room in a queue.",
+	    format_mean(d->held[RESOURCE_BOUND]).text);
+	name_suspect(out, "Resource",
+		     worst_suspect(&d->evidence, SLEEP_RESOURCE));
+}
+
+static void explain_pause(FILE *out, const struct diagnosis *d)
+{
+	say(out,
+	    "%s threads on average were stopped by their runtime, for garbage collection or another safepoint. This is no lock of the application's.",
+	    format_mean(d->held[PAUSE_BOUND]).text);
+	name_suspect(out, "Pause", worst_suspect(&d->evidence, SLEEP_PAUSE));
 }
 
 static void explain_memory(FILE *out, const struct diagnosis *d)
@@ -199,10 +248,17 @@ static void explain_nothing(FILE *out, const struct diagnosis *d)
 	const size_t nr = list_unexamined(d, names);
 	char list[MAX_UNEXAMINED * 32], *end = list;
 
-	say(out,
-	    d->idle ?
-		    "It was idle: there is too little data to tell what would limit it under load." :
-		    "No wait that was measured takes much of its time.");
+	if (!d->idle)
+		say(out, "No wait that was measured takes much of its time.");
+	else if (has_stacks(d))
+		say(out,
+		    "It hardly ran: there is too little data to tell what would limit it under load.");
+	else
+		say(out,
+		    "It hardly ran. It may be idle, or stuck on a lock that only stacks show.");
+	if (!d->busy_parks)
+		name_suspect(out, "Longest unexplained sleep",
+			     worst_suspect(&d->evidence, SLEEP_OTHER));
 	if (d->running > 0.9)
 		say(out,
 		    "It used %s CPUs. One thread that never sleeps would look like this; see 'top -H'.",
@@ -231,6 +287,8 @@ static void print_finding(FILE *out, const char *label,
 		[LOCK_CONVOY] = explain_convoy,
 		[MEMORY_PRESSURE] = explain_memory,
 		[IO_BOUND] = explain_io,
+		[RESOURCE_BOUND] = explain_resource,
+		[PAUSE_BOUND] = explain_pause,
 		[NOTHING_FOUND] = explain_nothing,
 		[TOO_LITTLE_DATA] = explain_lack,
 	};
@@ -249,23 +307,54 @@ static void print_finding(FILE *out, const char *label,
 	free(command);
 }
 
+static void print_busy_parks(FILE *out, const struct diagnosis *d,
+			     const struct inquiry *inquiry)
+{
+	char *trace = next_command(d, NOTHING_FOUND, inquiry);
+
+	if (has_stacks(d)) {
+		fputs("Some sleeps cannot be judged\n", out);
+		say(out,
+		    "%s threads on average slept where no rule explains it. A healthy thread pool looks like that, and so does a lock that lockstat does not know.",
+		    format_mean(d->evidence.threads[SLEEP_OTHER]).text);
+		name_suspect(out, "Longest",
+			     worst_suspect(&d->evidence, SLEEP_OTHER));
+	} else {
+		fputs("Locks cannot be judged from snapshots\n", out);
+		say(out,
+		    "Most futex sleeps are busy parks. A JVM's monitors, Python's GIL and a healthy thread pool all look like that; their stacks tell them apart.");
+	}
+	fprintf(out, "%*sNext: %s\n", INDENT, "", trace);
+	free(trace);
+}
+
+static void print_blind_spots(FILE *out, const struct diagnosis *d)
+{
+	if (d->evidence.has_go)
+		print_wrapped(out, 0, GO_LOCKS_UNSEEN);
+	if (d->testimony->has_gaps)
+		print_wrapped(
+			out, 0,
+			"Some stacks were lost, so locks, resources and pauses may hold more threads.");
+	if (has_stacks(d))
+		return;
+	print_wrapped(
+		out, 0, "Not judged, for lack of stacks (%s): %s.",
+		d->testimony->absence,
+		snapshot_hinting(d->snapshot) == HINTED_THROUGHOUT ?
+			"PostgreSQL's row locks, pools, pauses, and deadlocks in a runtime's own locks. Goroutines' locks are never seen" :
+			"the locks of JVMs, Python and databases, pools, and pauses. Goroutines' locks are never seen");
+}
+
 void verdict_print(FILE *out, const struct diagnosis *diagnosis,
 		   const struct inquiry *inquiry, struct marks *marks)
 {
-	char *trace;
-
 	print_finding(out, "Verdict", diagnosis, diagnosis->verdict, inquiry,
 		      marks);
 	for (size_t i = 1; i < diagnosis->nr_findings; i++)
 		print_finding(out, "Also", diagnosis, diagnosis->findings[i],
 			      inquiry, marks);
-	if (!diagnosis->busy_parks)
-		return;
-
-	trace = next_command(diagnosis, NOTHING_FOUND, inquiry);
-	fputs("Locks cannot be judged from snapshots\n", out);
-	say(out,
-	    "Most futex sleeps are busy parks. A JVM's monitors, Python's GIL and a healthy thread pool all look like that; their stacks tell them apart.");
-	fprintf(out, "%*sNext: %s\n", INDENT, "", trace);
-	free(trace);
+	if (diagnosis->busy_parks)
+		print_busy_parks(out, diagnosis, inquiry);
+	print_blind_spots(out, diagnosis);
 }

@@ -16,7 +16,7 @@ struct inquiry {
 	bool chosen_for_user;
 };
 
-#define MAX_UNEXAMINED 8
+#define MAX_UNEXAMINED 9
 
 void verdict_print(FILE *out, const struct diagnosis *diagnosis,
 		   const struct inquiry *inquiry, struct marks *marks);

@@ -37,12 +37,13 @@ struct program {
 
 struct lock_key {
 	uint64_t kind, pid, address, symbol, pooled;
+	const char *name;
 	char program[COMM_SIZE];
 };
 
 /* A method is compiled many times over, and is still one call site. */
-static const struct symbol *unify(struct lock_finder *finder,
-				  const struct symbol *site)
+const struct symbol *lock_finder_unify(struct lock_finder *finder,
+				       const struct symbol *site)
 {
 	const void **first;
 
@@ -57,7 +58,8 @@ static const struct symbol *unify(struct lock_finder *finder,
 const struct symbol *lock_finder_site(struct lock_finder *finder,
 				      const struct stack *stack)
 {
-	return unify(finder, site_of(&finder->words.sites, stack)->frame);
+	return lock_finder_unify(finder,
+				 site_of(&finder->words.sites, stack)->frame);
 }
 
 static enum lock_kind kind_of(struct lock_finder *finder,
@@ -65,12 +67,12 @@ static enum lock_kind kind_of(struct lock_finder *finder,
 {
 	if (wait_is_kernel_lock(wait))
 		return LOCK_KERNEL;
-	switch (words_wait_site(&finder->words, wait)->contention) {
-	case CONTENTION_PARKED:
+	switch (words_wait_meaning(&finder->words, wait)) {
+	case MEANING_LOCK:
 		return LOCK_PARKED;
-	case CONTENTION_MONITOR:
+	case MEANING_MONITOR:
 		return LOCK_MONITOR;
-	case CONTENTION_GIL:
+	case MEANING_GIL:
 		return LOCK_GIL;
 	default:
 		break;
@@ -122,7 +124,7 @@ static void find_heap_sites(struct lock_finder *finder,
 
 	recording_rewind(recording);
 	while (recording_next(recording, &wait))
-		if (words_wait_is_lock(&finder->words, &wait) &&
+		if (means_lock(words_wait_meaning(&finder->words, &wait)) &&
 		    kind_of(finder, &wait) == LOCK_HEAP)
 			add_heap_wait(finder, &wait);
 
@@ -141,8 +143,8 @@ static void find_heap_sites(struct lock_finder *finder,
 
 static char *lock_name(const struct lock_key *key, const struct symbol *symbol)
 {
-	if (key->kind == LOCK_GIL)
-		return xstrdup("Python's GIL");
+	if (key->name)
+		return xstrdup(key->name);
 	if (key->kind == LOCK_GLOBAL || key->kind == LOCK_SHARED)
 		return place_label(symbol);
 	if (symbol)
@@ -157,7 +159,7 @@ static char *lock_name(const struct lock_key *key, const struct symbol *symbol)
 static struct lock *row_of(struct lock_finder *finder, struct lock_key key,
 			   const struct symbol *symbol, const struct wait *wait)
 {
-	const bool comparable = symbol || key.pooled || key.kind == LOCK_GIL;
+	const bool comparable = symbol || key.pooled || key.name;
 	struct lock *lock;
 
 	if (!lock_is_private(key.kind)) {
@@ -192,9 +194,13 @@ static struct lock *lock_of(struct lock_finder *finder, const struct wait *wait)
 		key.pooled = heap && !heap->odds.nr_chosen &&
 			     heap->program->nr_unchosen > MAX_UNCHOSEN_ROWS;
 		key.address = symbol || key.pooled ? 0 : address.address;
-	} else if (key.kind != LOCK_GIL) {
-		symbol = unify(finder,
-			       words_wait_site(&finder->words, wait)->frame);
+	} else {
+		const struct reading *site =
+			words_wait_site(&finder->words, wait);
+
+		key.name = site->name;
+		symbol = site->name ? NULL :
+				      lock_finder_unify(finder, site->frame);
 	}
 	key.symbol = (uintptr_t)symbol;
 
@@ -226,7 +232,7 @@ struct lock_finder *lock_finder_new(struct lock_report *report,
 struct lock *lock_finder_find(struct lock_finder *finder,
 			      const struct wait *wait)
 {
-	return words_wait_is_lock(&finder->words, wait) ?
+	return means_lock(words_wait_meaning(&finder->words, wait)) ?
 		       lock_of(finder, wait) :
 		       NULL;
 }

@@ -20,7 +20,10 @@ struct lock_finder {
 	struct map jit_methods;
 };
 
-/* The stack's call site, or NULL. All compilations of a method are one site. */
+/* All compilations of a method are one call site. @site may be NULL. */
+const struct symbol *lock_finder_unify(struct lock_finder *finder,
+				       const struct symbol *site);
+/* The same for a stack's call site. */
 const struct symbol *lock_finder_site(struct lock_finder *finder,
 				      const struct stack *stack);
 

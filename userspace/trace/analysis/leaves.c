@@ -85,8 +85,10 @@ void leaves_build(struct leaves *leaves, struct recording *recording, bool all)
 		memcpy(split.key.process, wait.thread.process, COMM_SIZE);
 		split.key.stack = wait.stack;
 		split.key.cgroup = recording_cgroup(recording, wait.cgroup_row);
-		if (all || wait.type == LOCKSTAT_EVENT_IO ||
-		    wait_is_lock(&sites, &wait))
+		if (all ||
+		    sleep_is_delay(&wait,
+				   wait_meaning(&wait,
+						wait_site(&sites, &wait))))
 			add_asleep(&split, &sites, &wait);
 		add_runnable(&split, &wait);
 	}

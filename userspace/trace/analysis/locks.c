@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "trace/analysis/finder.h"
+#include "trace/analysis/sleeps.h"
 #include "trace/analysis/weights.h"
 
 const char *const lock_kind_names[NR_LOCK_KINDS] = {
@@ -23,8 +24,8 @@ struct builder {
 	struct lock_finder *finder;
 	/* Of struct function_waits *, by frame: labels are slow to make. */
 	struct map functions;
-	/* Some parks may be missing from a sum that goes by their stacks. */
-	bool parks_sampled;
+	/* Some may be missing from a sum that goes by their stacks. */
+	bool parks_sampled, sleeps_sampled;
 	/* Some of the stackless parks are in a lock's estimate. */
 	bool parks_divided;
 	/* The parks that are no known waits for a lock, each counted once. */
@@ -58,20 +59,29 @@ static const struct symbol *waiting_site(struct builder *builder,
 							 wait->stack);
 }
 
-/* If no draw failed there is nothing to undo, however slim the chances were. */
-static double park_weight(const struct builder *builder,
-			  const struct wait *wait)
+/* Whether some waits of its type are missing from a sum that goes by stacks. */
+static bool is_sampled(const struct builder *builder, const struct wait *wait)
 {
-	return builder->parks_sampled ? stack_weight(wait) : 1;
+	if (wait->type == LOCKSTAT_EVENT_PARK)
+		return builder->parks_sampled;
+	if (wait->type == LOCKSTAT_EVENT_SLEEP)
+		return builder->sleeps_sampled;
+	return is_chosen_only(builder->recording);
+}
+
+/* If no draw failed there is nothing to undo, however slim the chances were. */
+static double weight_by_stack(const struct builder *builder,
+			      const struct wait *wait)
+{
+	return is_sampled(builder, wait) ? stack_weight(wait) : 1;
 }
 
 static void add_to_site(struct builder *builder, struct lock *lock,
 			const struct wait *wait, double row_weight)
 {
 	const struct symbol *site = waiting_site(builder, wait);
-	const bool sampled = wait_is_kernel_lock(wait) ?
-				     is_chosen_only(builder->recording) :
-				     builder->report->sampled;
+	const bool sampled = wait_is_futex(wait) ? builder->report->sampled :
+						   is_sampled(builder, wait);
 	const double weight = sampled ? stack_weight(wait) : 1;
 	struct wait_sum *sum;
 
@@ -113,17 +123,19 @@ static void add_ending(struct builder *builder, struct lock *lock,
 static void add_lock_wait(struct builder *builder, const struct wait *wait,
 			  struct lock *lock)
 {
-	const bool by_stack = wait->type == LOCKSTAT_EVENT_PARK &&
-			      !word_is_lock(&builder->finder->words, wait);
-	const double weight = by_stack ? park_weight(builder, wait) :
+	const bool park = wait->type == LOCKSTAT_EVENT_PARK;
+	const bool by_stack =
+		wait->type == LOCKSTAT_EVENT_SLEEP ||
+		(park && !word_is_lock(&builder->finder->words, wait));
+	const double weight = by_stack ? weight_by_stack(builder, wait) :
 					 plain_weight(builder->recording, wait);
 
 	if (!weight)
 		return;
 	sum_add(&lock->waits, wait, weight);
-	lock->waits.estimated |= by_stack ? builder->parks_sampled :
+	lock->waits.estimated |= by_stack ? is_sampled(builder, wait) :
 					    is_chosen_only(builder->recording);
-	builder->parks_divided |= by_stack && weight > 1;
+	builder->parks_divided |= park && by_stack && weight > 1;
 	add_to_site(builder, lock, wait, weight);
 	if (!wait_is_unfinished(wait))
 		add_ending(builder, lock, wait, weight);
@@ -132,7 +144,7 @@ static void add_lock_wait(struct builder *builder, const struct wait *wait,
 static void add_park(struct builder *builder, const struct wait *wait)
 {
 	struct lock_report *report = builder->report;
-	const double weight = park_weight(builder, wait);
+	const double weight = weight_by_stack(builder, wait);
 	struct parks *parks;
 
 	sum_add(&builder->other_parks, wait, 1);
@@ -146,6 +158,33 @@ static void add_park(struct builder *builder, const struct wait *wait)
 	sum_add(&report->all_parks, wait, weight);
 }
 
+static void add_other(struct builder *builder, const struct wait *wait)
+{
+	struct words *words = &builder->finder->words;
+	struct reading site = *words_wait_site(words, wait);
+
+	/* A kernel thread has no code of the user's to name. */
+	if (!wait_may_have_meaning(wait) || !wait_ns(wait) ||
+	    (!wait->stack && !wait_is_futex(wait) && wait->kernel_stack))
+		return;
+	site.meaning = words_wait_meaning(words, wait);
+	site.frame = lock_finder_unify(builder->finder, site.frame);
+	others_add(&builder->report->others, wait, &site,
+		   wait_sleep_kind(&words->sites, wait),
+		   weight_by_stack(builder, wait), is_sampled(builder, wait));
+}
+
+static void add_waiter(struct builder *builder, const struct wait *wait,
+		       const struct lock *lock)
+{
+	struct waiter *waiter = waiters_add(&builder->report->waiters, wait,
+					    lock,
+					    builder->recording->head.start_ns);
+
+	if (waiter)
+		waiter->site = waiting_site(builder, wait);
+}
+
 static void add_wait(struct builder *builder, const struct wait *whole)
 {
 	struct lock *lock = lock_finder_find(builder->finder, whole);
@@ -156,11 +195,12 @@ static void add_wait(struct builder *builder, const struct wait *whole)
 	report->has_go |= wait.thread.flags & THREAD_GO;
 	if (lock)
 		add_lock_wait(builder, &wait, lock);
-	else if (wait.type == LOCKSTAT_EVENT_PARK)
+	else
+		add_other(builder, &wait);
+	if (!lock && wait_is_futex(&wait))
 		add_park(builder, &wait);
-	if (lock && wait_is_unfinished(whole))
-		waiters_add(&report->waiters, whole, lock,
-			    waiting_site(builder, whole));
+	if (lock)
+		add_waiter(builder, whole, lock);
 }
 
 static int compare_locks(const void *a, const void *b)
@@ -217,6 +257,8 @@ void lock_report_build(struct lock_report *report, struct recording *recording)
 	report->sampled = is_chosen_only(recording) || words->nr_unchosen;
 	builder.parks_sampled = is_chosen_only(recording) ||
 				words->nr_unexplained;
+	builder.sleeps_sampled = is_chosen_only(recording) ||
+				 words->nr_unchosen_sleeps;
 
 	recording_rewind(recording);
 	while (recording_next(recording, &wait))
@@ -224,6 +266,7 @@ void lock_report_build(struct lock_report *report, struct recording *recording)
 
 	finish_locks(report);
 	finish_parks(&builder);
+	others_finish(&report->others);
 	waiters_finish(&report->waiters);
 	map_free(&builder.functions, NULL);
 	lock_finder_free(builder.finder);
@@ -258,5 +301,6 @@ void lock_report_free(struct lock_report *report)
 	map_free(&report->parks, release_parks);
 	map_free(&report->functions, release_function);
 	sum_free(&report->all_parks);
+	others_free(&report->others);
 	waiters_free(&report->waiters);
 }

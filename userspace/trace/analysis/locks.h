@@ -3,6 +3,7 @@
 #ifndef LOCKSTAT_TRACE_ANALYSIS_LOCKS_H
 #define LOCKSTAT_TRACE_ANALYSIS_LOCKS_H
 
+#include "trace/analysis/others.h"
 #include "trace/analysis/shares.h"
 #include "trace/analysis/sums.h"
 #include "trace/analysis/waiters.h"
@@ -58,6 +59,7 @@ struct lock_report {
 	/* Of struct lock, struct parks (both worst first), struct function_waits */
 	struct map locks, parks, functions;
 	struct wait_sum all_parks;
+	struct others others;
 	struct waiters waiters;
 	/* Parks that no stack explains, and the time that locks likely have in them. */
 	uint64_t nr_unexplained, hidden_ns;

@@ -3,37 +3,31 @@
 #ifndef LOCKSTAT_TRACE_ANALYSIS_SITES_H
 #define LOCKSTAT_TRACE_ANALYSIS_SITES_H
 
+#include "trace/analysis/runtimes.h"
 #include "trace/map.h"
-#include "trace/recording/model.h"
-
-/* Why a park is a wait for a lock after all. */
-enum contention {
-	CONTENTION_NONE,
-	/* The futex word is part of the lock. */
-	CONTENTION_WORD,
-	/* The word is the thread's own, so only the call site tells the lock. */
-	CONTENTION_PARKED,
-	CONTENTION_MONITOR,
-	CONTENTION_GIL,
-};
-
-struct site {
-	/* The innermost frame outside the lock's own code, or NULL. */
-	const struct symbol *frame;
-	enum contention contention;
-};
 
 /* @cache starts empty, and is for map_free(). @stack may be NULL. */
-const struct site *site_of(struct map *cache, const struct stack *stack);
+const struct reading *site_of(struct map *cache, const struct stack *stack);
 /* The waiting call site: the kernel's for a kernel lock. */
-const struct site *wait_site(struct map *cache, const struct wait *wait);
+const struct reading *wait_site(struct map *cache, const struct wait *wait);
+
+/* No rule applies to I/O, or to a thread that only lost its CPU. */
+static inline bool wait_may_have_meaning(const struct wait *wait)
+{
+	return wait_is_futex(wait) || wait->type == LOCKSTAT_EVENT_SLEEP;
+}
+
+/* A rule that fits the stack overrules the module. */
+enum meaning wait_meaning(const struct wait *wait, const struct reading *site);
+/* The name of the type that the module would have given it, had it known. */
+const char *meaning_label(const struct wait *wait, enum meaning meaning);
+/* Whether the thread was kept from its work, and did not sleep by choice. */
+bool sleep_is_delay(const struct wait *wait, enum meaning meaning);
+
+/* These go by the wait's own stack. */
 bool wait_is_lock(struct map *cache, const struct wait *wait);
-/* The name of its type, but "lock" for a park that is a wait for one. */
 const char *wait_label(struct map *cache, const struct wait *wait);
-/*
- * The part of a wait that the thread did not ask for: all of a wait for a lock
- * or for I/O, and otherwise the time for which it was runnable.
- */
+/* The time for which it was runnable, and asleep if that is a delay. */
 uint64_t wait_delay_ns(struct map *cache, const struct wait *wait);
 
 /* The caller frees these. "name", or else "file+0xaddress". */

@@ -22,14 +22,12 @@ static void keep_worst(struct slow_wait *waits, size_t *nr, size_t top)
 static void describe(struct words *words, struct slow_wait *slow)
 {
 	const struct wait *wait = &slow->wait;
+	const enum meaning meaning = words_wait_meaning(words, wait);
 
-	if (wait_is_futex(wait) && words_wait_is_lock(words, wait)) {
-		slow->label = wait_type_name(LOCKSTAT_EVENT_LOCK);
-		slow->delay_ns = wait_ns(wait);
-	} else {
-		slow->label = wait_type_name(wait->type);
-		slow->delay_ns = wait_delay_ns(&words->sites, wait);
-	}
+	slow->label = meaning_label(wait, meaning);
+	slow->delay_ns = sleep_is_delay(wait, meaning) ?
+				 wait_ns(wait) :
+				 wait->end_ns - wait->runnable_ns;
 }
 
 struct slow_wait *slowest_waits(struct recording *recording, size_t top,

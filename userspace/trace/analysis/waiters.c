@@ -3,13 +3,39 @@
 
 #include <stdlib.h>
 
-#include "trace/map.h"
+/* A thread that runs for longer than this between two tries has done other work. */
+#define MOST_BETWEEN_TRIES_NS NSEC_PER_MSEC
 
-void waiters_add(struct waiters *waiters, const struct wait *wait,
-		 const struct lock *lock, const struct symbol *site)
+/* A thread's latest run of waits for one lock, each of which timed out. */
+struct retries {
+	const struct lock *lock;
+	uint64_t start_ns, end_ns;
+};
+
+struct waiter *waiters_add(struct waiters *waiters, const struct wait *wait,
+			   const struct lock *lock, uint64_t start_ns)
 {
-	*APPEND(waiters->threads, waiters->nr) =
-		(struct waiter){ *wait, lock, site };
+	struct retries *retries = MAP_FIND(&waiters->retries, wait->thread.tid);
+	const bool again = retries && retries->lock == lock &&
+			   wait->start_ns - retries->end_ns <
+				   MOST_BETWEEN_TRIES_NS;
+	const uint64_t since = again ? retries->start_ns : wait->start_ns;
+	struct waiter *waiter;
+
+	if (wait_timed_out(wait))
+		*MAP_GET(&waiters->retries, wait->thread.tid, struct retries) =
+			(struct retries){ lock, since, wait->end_ns };
+	else if (retries)
+		retries->lock = NULL;
+	if (!wait_is_unfinished(wait))
+		return NULL;
+
+	waiter = APPEND(waiters->threads, waiters->nr);
+	*waiter = (struct waiter){ *wait, lock };
+	waiter->wait.start_ns = since;
+	if (again && since < start_ns)
+		waiter->wait.flags |= LOCKSTAT_EVENT_NO_START;
+	return waiter;
 }
 
 static int compare_waiters(const void *a, const void *b)
@@ -99,4 +125,5 @@ void waiters_free(struct waiters *waiters)
 {
 	free(waiters->threads);
 	free(waiters->deadlocks);
+	map_free(&waiters->retries, NULL);
 }

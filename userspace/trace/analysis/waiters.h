@@ -4,13 +4,14 @@
 #define LOCKSTAT_TRACE_ANALYSIS_WAITERS_H
 
 #include "common/clock.h"
+#include "trace/map.h"
 #include "trace/recording/model.h"
 
 /* Threads are looked at one by one, so a younger cycle may never have existed. */
 #define DEADLOCK_MIN_NS (100 * NSEC_PER_MSEC)
 
 struct waiter {
-	/* From its true start, so that its length is its age. */
+	/* From the thread's first try, so that its length is its age. */
 	struct wait wait;
 	const struct lock *lock;
 	/* These may be NULL. */
@@ -29,12 +30,26 @@ struct waiters {
 	struct waiter *threads;
 	struct deadlock *deadlocks;
 	size_t nr, nr_deadlocks;
+	/* Of struct retries, by thread. */
+	struct map retries;
 };
 
-void waiters_add(struct waiters *waiters, const struct wait *wait,
-		 const struct lock *lock, const struct symbol *site);
+/*
+ * Takes each wait for a lock, in order. Returns the waiter if it is under way, which
+ * is good until the next call. Nothing is known from before @start_ns.
+ */
+struct waiter *waiters_add(struct waiters *waiters, const struct wait *wait,
+			   const struct lock *lock, uint64_t start_ns);
 void waiters_finish(struct waiters *waiters);
 void waiters_free(struct waiters *waiters);
+
+/* No thread ended it. Some locks' waiters then look again, and go back to sleep. */
+static inline bool wait_timed_out(const struct wait *wait)
+{
+	return !wait_is_unfinished(wait) && !wait->waker.tid &&
+	       !(wait->flags & LOCKSTAT_EVENT_HANDOFF) &&
+	       !wait_is_kernel_lock(wait);
+}
 
 /* Otherwise it has been woken, and lacks only a CPU. */
 static inline bool waiter_is_asleep(const struct waiter *waiter)

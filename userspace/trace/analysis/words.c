@@ -17,8 +17,8 @@ struct facts {
 	uint64_t park_ns, nr_unchosen_parks, unchosen_park_ns;
 	/* Memory is reused, so a word can have shown both. */
 	bool shows_lock, shows_other;
-	/* Set if the word is a mutex within a lock that goes by its call site. */
-	const struct site *outer;
+	/* Set if the word is a mutex within something that its call site tells. */
+	const struct reading *outer;
 	char program[COMM_SIZE];
 };
 
@@ -48,7 +48,7 @@ static void learn(struct words *words, const struct wait *wait)
 {
 	const struct word_key key = key_of(wait);
 	struct facts *facts = MAP_GET(&words->facts, key, struct facts);
-	const struct site *site = site_of(&words->sites, wait->stack);
+	const struct reading *site = site_of(&words->sites, wait->stack);
 	const bool park = wait->type == LOCKSTAT_EVENT_PARK;
 	const bool chosen = stack_weight(wait);
 
@@ -65,16 +65,23 @@ static void learn(struct words *words, const struct wait *wait)
 
 	/* All waits of futex_waitv() have the address 0. */
 	facts->shows_other |= !wait->address;
-	if (site->contention == CONTENTION_WORD) {
+	if (site->meaning == MEANING_MUTEX) {
 		facts->shows_lock = true;
 		return;
 	}
 	facts->shows_other |= park && wait->stack;
-	if (site->contention == CONTENTION_NONE)
-		return;
-	doubt(words, wait->thread.process);
-	if (!park)
+	if (means_lock(site->meaning))
+		doubt(words, wait->thread.process);
+	if (!park && site->meaning)
 		facts->outer = site;
+}
+
+static void learn_from_sleep(struct words *words, const struct wait *wait)
+{
+	if (!stack_weight(wait))
+		words->nr_unchosen_sleeps++;
+	else if (wait_is_lock(&words->sites, wait))
+		doubt(words, wait->thread.process);
 }
 
 static bool is_lock(const struct facts *facts)
@@ -116,6 +123,8 @@ void words_learn(struct words *words, struct recording *recording)
 		recording_clip(recording, &wait);
 		if (wait_is_futex(&wait))
 			learn(words, &wait);
+		else if (wait.type == LOCKSTAT_EVENT_SLEEP)
+			learn_from_sleep(words, &wait);
 	}
 	conclude(words);
 }
@@ -132,14 +141,15 @@ bool word_is_lock(const struct words *words, const struct wait *wait)
 	return is_lock(facts_of(words, wait));
 }
 
-bool words_wait_is_lock(struct words *words, const struct wait *wait)
+enum meaning words_wait_meaning(struct words *words, const struct wait *wait)
 {
 	if (wait->type == LOCKSTAT_EVENT_PARK && !wait->stack)
-		return word_is_lock(words, wait);
-	return wait_is_lock(&words->sites, wait);
+		return word_is_lock(words, wait) ? MEANING_MUTEX : MEANING_NONE;
+	return wait_meaning(wait, words_wait_site(words, wait));
 }
 
-const struct site *words_wait_site(struct words *words, const struct wait *wait)
+const struct reading *words_wait_site(struct words *words,
+				      const struct wait *wait)
 {
 	const struct facts *facts = NULL;
 
@@ -151,7 +161,9 @@ const struct site *words_wait_site(struct words *words, const struct wait *wait)
 
 bool words_wait_is_doubtful(const struct words *words, const struct wait *wait)
 {
-	return wait->type == LOCKSTAT_EVENT_PARK && !wait->stack &&
+	return (wait->type == LOCKSTAT_EVENT_PARK ||
+		wait->type == LOCKSTAT_EVENT_SLEEP) &&
+	       !wait->stack &&
 	       map_find(&words->doubtful_programs, wait->thread.process,
 			COMM_SIZE) &&
 	       !word_is_lock(words, wait);

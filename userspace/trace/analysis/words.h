@@ -13,7 +13,9 @@ struct words {
 	struct map facts, doubtful_programs;
 	/* Futex waits that were not chosen, and of those the unexplained parks. */
 	uint64_t nr_unchosen, nr_unexplained;
-	/* An estimate of those parks' time on lock words that no stack revealed. */
+	/* Sleeps outside futexes that were not chosen. */
+	uint64_t nr_unchosen_sleeps;
+	/* An estimate of the unexplained parks' time on lock words that no stack revealed. */
 	uint64_t hidden_ns;
 };
 
@@ -23,11 +25,11 @@ void words_free(struct words *words);
 
 /* Whether every park on the wait's word is a wait for a lock. */
 bool word_is_lock(const struct words *words, const struct wait *wait);
-/* Like wait_is_lock() and wait_site(), but without a stack they go by the word. */
-bool words_wait_is_lock(struct words *words, const struct wait *wait);
-const struct site *words_wait_site(struct words *words,
-				   const struct wait *wait);
-/* A park with no stack, in a program whose locks only a stack can reveal. */
+/* Like wait_meaning() and wait_site(), but without a stack they go by the word. */
+enum meaning words_wait_meaning(struct words *words, const struct wait *wait);
+const struct reading *words_wait_site(struct words *words,
+				      const struct wait *wait);
+/* A sleep with no stack, in a program whose locks only a stack can reveal. */
 bool words_wait_is_doubtful(const struct words *words, const struct wait *wait);
 
 #endif

@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "common/units.h"
-#include "trace/capture/host_clock.h"
 #include "trace/capture/waiters.h"
+#include "trace/host_clock.h"
 
 #define WAITERS_PER_BATCH 128
 

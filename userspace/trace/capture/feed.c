@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "trace/capture/events.h"
-#include "trace/capture/host_clock.h"
+#include "trace/host_clock.h"
 #include "uapi/lockstat.h"
 
 #define MAPS_ONLY_RING_BYTES (1 << 20)

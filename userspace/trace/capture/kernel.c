@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
-#include "trace/capture/process.h"
 #include "trace/map.h"
+#include "trace/unwind/process.h"
 
 /* Of struct symbol, by its text; and of pointers to those, by address. */
 static struct map frames, addresses;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "common/units.h"
@@ -32,6 +33,15 @@ static int create(struct output *output)
 		    0600);
 }
 
+static int create_in_memory(struct output *output)
+{
+	const int fd = memfd_create("recording", MFD_CLOEXEC);
+
+	output->path = "memory";
+	output->memory = fd < 0 ? NULL : fdopen(fd, "r");
+	return output->memory ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
 int output_open(struct output *output, const char *path, uint64_t flight_bytes)
 {
 	int fd;
@@ -41,7 +51,7 @@ int output_open(struct output *output, const char *path, uint64_t flight_bytes)
 	if (output->ring_size)
 		output->ring =
 			xcalloc(output->ring_size, sizeof(*output->ring));
-	fd = create(output);
+	fd = path ? create(output) : create_in_memory(output);
 	output->file = fd < 0 ? NULL : fdopen(fd, "w");
 	return output->file ? 0 : write_failed(output);
 }

@@ -10,6 +10,8 @@
 struct output {
 	const char *path;
 	FILE *file;
+	/* With no path: the same file, to be read and closed by the caller. */
+	FILE *memory;
 	bool created, replaced;
 	struct recording_head head;
 	/* In flight mode, NULL until the end. */
@@ -31,7 +33,10 @@ struct output {
 	size_t nr_unfinished;
 };
 
-/* An old file is renamed to PATH.old. @flight_bytes is 0 for no ring. */
+/*
+ * An old file is renamed to PATH.old. @path must last until the close, and is NULL
+ * for a file in memory. @flight_bytes is 0 for no ring.
+ */
 int output_open(struct output *output, const char *path, uint64_t flight_bytes);
 /* Removes a file in which nothing was recorded, and puts the old one back. */
 void output_discard(struct output *output);

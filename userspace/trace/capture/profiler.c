@@ -24,8 +24,6 @@
 #define LEAST_LIFE_NS (60 * NSEC_PER_SEC)
 #define SECONDS_AFTER_CRASH 10
 #define EXIT_GROWN 3
-#define HOST_BURST_BYTES (8 << 20)
-#define LEAST_RING_BYTES (128 << 10)
 
 /* So that the default folder holds a day of a host that never rests. */
 #define HOST_STACK_RATE 200
@@ -71,23 +69,6 @@ static char *begin_segment(struct session *session, struct store *store)
 	return path;
 }
 
-/*
- * Room for the second's worth of stacks that a CPU can save up. A sudden load also
- * takes some hundreds before its thresholds have risen, and on a small host we may
- * be waiting for a CPU meanwhile.
- */
-static uint64_t perf_bytes_for(uint64_t stack_rate)
-{
-	const uint64_t wanted =
-		max_u64(stack_rate * (DEFAULT_STACK_BYTES + 1024),
-			HOST_BURST_BYTES / sysconf(_SC_NPROCESSORS_ONLN));
-	uint64_t bytes = LEAST_RING_BYTES;
-
-	while (bytes < wanted && bytes < 16 << 20)
-		bytes *= 2;
-	return bytes;
-}
-
 static int write_segments(struct store *store, uint64_t stack_rate)
 {
 	static struct session session;
@@ -99,6 +80,7 @@ static int write_segments(struct store *store, uint64_t stack_rate)
 		/* A wait is far smaller than its stack. */
 		.buffer_bytes = max_u64(perf_bytes / 16, LEAST_RING_BYTES),
 		.perf_bytes = perf_bytes,
+		.chosen_only = true,
 		.always_on = true,
 	};
 	bool stopped = false, grown = false;
@@ -162,16 +144,13 @@ static bool await_module(void)
 	return true;
 }
 
-static uint64_t default_stack_rate(void)
-{
-	const uint64_t share = HOST_STACK_RATE / sysconf(_SC_NPROCESSORS_ONLN);
-
-	return max_u64(LEAST_STACK_RATE, min_u64(share, MOST_STACK_RATE));
-}
-
 int profile_host(struct store *store, uint64_t stack_rate)
 {
 	bool stopped = false;
+
+	if (!stack_rate)
+		stack_rate = stack_rate_for(HOST_STACK_RATE, LEAST_STACK_RATE,
+					    MOST_STACK_RATE);
 
 	/* If it were ignored, there would be no child to wait for. */
 	signal(SIGCHLD, SIG_DFL);
@@ -182,8 +161,7 @@ int profile_host(struct store *store, uint64_t stack_rate)
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 
 	while (!stopped && await_module()) {
-		const int status = run_child(
-			store, stack_rate ?: default_stack_rate(), &stopped);
+		const int status = run_child(store, stack_rate, &stopped);
 
 		if (WIFSIGNALED(status)) {
 			warning("the profiler was ended by a signal: %s; starting another",

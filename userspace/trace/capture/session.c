@@ -8,8 +8,8 @@
 #include "common/units.h"
 #include "read/device.h"
 #include "trace/analysis/sites.h"
-#include "trace/capture/host_clock.h"
-#include "trace/capture/image.h"
+#include "trace/host_clock.h"
+#include "trace/unwind/image.h"
 
 /* The kernel's PROC_PID_INIT_INO */
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
@@ -72,7 +72,7 @@ static void describe_recording(struct session *session)
 		head->flags |= RECORDING_STACKS;
 	if (options->flight_bytes)
 		head->flags |= RECORDING_FLIGHT;
-	if (options->always_on)
+	if (options->chosen_only)
 		head->flags |= RECORDING_CHOSEN_ONLY;
 	if (!snapshot->available[LOCKSTAT_THROTTLE])
 		head->flags |= RECORDING_NO_THROTTLE;
@@ -107,13 +107,16 @@ static struct lockstat_stream_open stream_request(const struct session *session)
 		.stack_rate = options->stack_rate,
 	};
 
-	if (options->always_on) {
+	if (options->chosen_only)
 		request.flags = LOCKSTAT_STREAM_CHOSEN_ONLY;
-	} else if (target->cgroup_fd >= 0) {
-		request.flags = LOCKSTAT_STREAM_CGROUP;
+	if (options->always_on)
+		return request;
+
+	if (target->cgroup_fd >= 0) {
+		request.flags |= LOCKSTAT_STREAM_CGROUP;
 		request.cgroup_fd = target->cgroup_fd;
 	} else {
-		request.flags =
+		request.flags |=
 			LOCKSTAT_STREAM_PROCESS |
 			(target->command ? LOCKSTAT_STREAM_CHILDREN : 0);
 		request.pid = target->pid;
@@ -146,7 +149,7 @@ void session_start(struct session *session)
 			.with_waiters = !options->always_on,
 		});
 
-	session->tracker.stream = feed->stream;
+	session->tracker.stream = session->hints.stream = feed->stream;
 	session->tracker.has_maps = feed->perf.nr_rings;
 	session->tracker.has_stacks = options->stack_bytes;
 	session->tracker.reads_ahead = !options->always_on;
@@ -245,6 +248,8 @@ static void take_event(struct session *session,
 	}
 
 	output_wait(&session->output, &wait);
+	if (options->always_on)
+		hints_learn(&session->hints, event->site, &wait);
 	if (options->trigger_ns && !ending->end_ns &&
 	    wait_delay_ns(&session->sites, &wait) >= options->trigger_ns) {
 		session->triggered = true;
@@ -306,6 +311,8 @@ bool session_step(struct session *session)
 		progress->lost_waits = batch->lost_waits;
 	}
 	take_batch(session, batch);
+	if (session->options->always_on)
+		hints_send(&session->hints);
 
 	if (!session->ending.end_ns) {
 		session->fell_behind = !batch->ends && is_far_behind(session);

@@ -3,13 +3,13 @@
 #ifndef LOCKSTAT_TRACE_CAPTURE_SESSION_H
 #define LOCKSTAT_TRACE_CAPTURE_SESSION_H
 
+#include "trace/capture/budget.h"
 #include "trace/capture/collector.h"
 #include "trace/capture/ending.h"
+#include "trace/capture/hints.h"
 #include "trace/capture/output.h"
 #include "trace/capture/target.h"
 #include "trace/capture/tracker.h"
-
-#define DEFAULT_STACK_BYTES 8192
 
 /* Zero stands for none, or for the default. */
 struct session_options {
@@ -21,7 +21,9 @@ struct session_options {
 	/* With stacks, a rate or LOCKSTAT_ALL_STACKS. */
 	uint64_t stack_bytes, stack_rate;
 	uint64_t buffer_bytes, perf_bytes, flight_bytes, trigger_ns;
-	/* Keep only the chosen waits, and spend little on them. */
+	/* Keep only the waits that get a stack. */
+	bool chosen_only;
+	/* Of the whole host: spend little on them, and give the module hints. */
 	bool always_on;
 };
 
@@ -33,6 +35,7 @@ struct session {
 	struct collector *collector;
 	struct tracker tracker;
 	struct ending ending;
+	struct hints hints;
 	struct map sites;
 	uint32_t own_pid;
 	/* Why it ended early: a slow wait, or more waits than we could handle. */
@@ -52,7 +55,7 @@ void session_prepare(struct session *session,
 		     const struct session_options *options);
 /* Starts a thread, which inherits the mask of signals. */
 void session_start(struct session *session);
-/* The file gets the waits from here on. @path must last until it ends. */
+/* The file gets the waits from here on. @path is as for output_open(). */
 void session_begin_file(struct session *session, const char *path);
 /* Waits for the next batch of waits, and writes it. Returns false after the last. */
 bool session_step(struct session *session);

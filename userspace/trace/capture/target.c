@@ -14,9 +14,9 @@
 #include "common/units.h"
 #include "compute/paths.h"
 #include "read/cgroupfs.h"
-#include "trace/capture/files.h"
-#include "trace/capture/host_clock.h"
 #include "trace/capture/tracker.h"
+#include "trace/files.h"
+#include "trace/host_clock.h"
 
 /* The child is held until the recording runs. If we die first, so does it. */
 static void spawn(struct target *target)

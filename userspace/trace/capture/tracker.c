@@ -11,11 +11,11 @@
 #include <stdlib.h>
 
 #include "common/units.h"
-#include "trace/capture/files.h"
-#include "trace/capture/host_clock.h"
-#include "trace/capture/image.h"
 #include "trace/capture/kernel.h"
-#include "trace/capture/process.h"
+#include "trace/files.h"
+#include "trace/host_clock.h"
+#include "trace/unwind/image.h"
+#include "trace/unwind/process.h"
 
 #define SWEEP_NS (2 * NSEC_PER_SEC)
 #define MAX_CPUS 8192
@@ -268,6 +268,16 @@ static bool is_sound(const struct lockstat_event *event)
 	       event->runnable_ns <= event->end_ns;
 }
 
+/* Reports go by a wait's stack, and read the same whether or not serve ran. */
+static enum lockstat_event_type
+unhinted_type(const struct lockstat_event *event)
+{
+	if (!(event->flags & LOCKSTAT_EVENT_HINTED))
+		return event->type;
+	return event->type == LOCKSTAT_EVENT_LOCK ? LOCKSTAT_EVENT_PARK :
+						    LOCKSTAT_EVENT_LOCK;
+}
+
 bool tracker_take_event(struct tracker *tracker,
 			const struct lockstat_event *event, struct wait *wait)
 {
@@ -278,8 +288,8 @@ bool tracker_take_event(struct tracker *tracker,
 		return false;
 	describe_waiter(&tracked->thread, process, event);
 	*wait = (struct wait){
-		.type = event->type,
-		.flags = event->flags,
+		.type = unhinted_type(event),
+		.flags = event->flags & ~LOCKSTAT_EVENT_HINTED,
 		.cpu = event->cpu,
 		.start_ns = event->start_ns,
 		.runnable_ns = event->runnable_ns,

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 
 #include "read/cgroupfs.h"
-#include "trace/capture/peek.h"
+#include "trace/unwind/peek.h"
 
 #define KERNEL_TEXT_BYTES 4096
 

@@ -14,7 +14,8 @@
 	X(flame)                                                               \
 	X(timeline)                                                            \
 	X(requests)                                                            \
-	X(whatif)
+	X(whatif)                                                              \
+	X(witness)
 
 #define DECLARE_COMMAND(name) extern const struct cli_command name##_command;
 TRACE_COMMANDS(DECLARE_COMMAND)

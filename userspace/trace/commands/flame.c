@@ -47,7 +47,7 @@ static const struct cli_option flame_options[] = {
 const struct cli_command flame_command = {
 	.name = "flame",
 	.summary = "Print off-CPU time by stack, for a flame graph or pprof",
-	.options =
-		CLI_OPTIONS(recording_options, excerpt_options, flame_options),
+	.options = CLI_OPTIONS(recording_options, runtimes_options,
+			       excerpt_options, flame_options),
 	.run = run,
 };

@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "trace/capture/host_clock.h"
+#include "trace/analysis/runtimes.h"
+#include "trace/host_clock.h"
 #include "trace/profile/choice.h"
 #include "trace/profile/excerpt.h"
 #include "trace/progress.h"
@@ -16,6 +17,13 @@ const struct cli_option recording_options[] = {
 	  "read this recording (default " DEFAULT_RECORDING
 	  "); - is standard input",
 	  'i', .string = &trace_options.input },
+	{ NULL },
+};
+
+const struct cli_option runtimes_options[] = {
+	{ "runtimes", "FILE",
+	  "more rules for stacks (default " USER_RUNTIMES ")",
+	  .string = &trace_options.runtimes },
 	{ NULL },
 };
 
@@ -101,11 +109,15 @@ static struct recording *open_profile(void)
 
 struct recording *open_or_die(const char *path)
 {
+	static bool has_rules;
 	struct recording *recording;
 
 	if ((trace_options.until_ns || trace_options.folder) &&
 	    !trace_options.since_ns)
 		die("--until and --dir need a start; add --since TIME");
+	if (!has_rules)
+		or_die(runtimes_load(trace_options.runtimes));
+	has_rules = true;
 	if (!path && trace_options.since_ns)
 		return open_profile();
 

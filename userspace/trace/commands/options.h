@@ -13,7 +13,7 @@
 struct trace_options {
 	/* NULL if not given. */
 	const char *input;
-	const char *folder;
+	const char *folder, *runtimes;
 	/* So long ago; 0 if not given. */
 	uint64_t since_ns, until_ns;
 	struct selection selection;
@@ -25,6 +25,8 @@ extern struct trace_options trace_options;
 
 /* --input */
 extern const struct cli_option recording_options[];
+/* --runtimes */
+extern const struct cli_option runtimes_options[];
 /* --since, --until, --dir, and the selections */
 extern const struct cli_option excerpt_options[];
 /* --top */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "trace/analysis/runtimes.h"
 #include "trace/capture/recorder.h"
 #include "trace/commands/amounts.h"
 #include "trace/commands/commands.h"
@@ -97,6 +98,8 @@ static int run(int argc, char **argv)
 	options.scope =
 		selection_single(&selection, "a recording has one scope");
 	check_options();
+	if (options.trigger_ns || trace_options.runtimes)
+		or_die(runtimes_load(trace_options.runtimes));
 	if (all_stacks)
 		options.stack_rate = LOCKSTAT_ALL_STACKS;
 	if (!no_stacks) {
@@ -151,6 +154,6 @@ const struct cli_command record_command = {
 	.summary =
 		"Record every wait of a cgroup, a process, a command or the host",
 	.operands = "[-- COMMAND [ARGUMENT...]]",
-	.options = CLI_OPTIONS(record_options),
+	.options = CLI_OPTIONS(record_options, runtimes_options),
 	.run = run,
 };

@@ -74,7 +74,8 @@ static const struct cli_option requests_options[] = {
 const struct cli_command requests_command = {
 	.name = "requests",
 	.summary = "Split each request's latency by stage and by kind of wait",
-	.options = CLI_OPTIONS(recording_options, span_options,
-			       requests_options, top_options, json_options),
+	.options = CLI_OPTIONS(recording_options, runtimes_options,
+			       span_options, requests_options, top_options,
+			       json_options),
 	.run = run,
 };

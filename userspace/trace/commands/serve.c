@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "common/util.h"
-#include "trace/capture/arch.h"
+#include "trace/analysis/runtimes.h"
 #include "trace/capture/profiler.h"
 #include "trace/commands/amounts.h"
 #include "trace/commands/commands.h"
+#include "trace/commands/options.h"
+#include "trace/unwind/arch.h"
 
 static const char *folder = PROFILE_FOLDER;
 static uint64_t max_bytes = GIB, stack_rate;
@@ -26,6 +28,7 @@ static int run(int argc, char **argv)
 
 	if (!abi_of(true))
 		die("stacks are unwound only on x86-64 and arm64; use 'record --no-stacks'");
+	or_die(runtimes_load(trace_options.runtimes));
 	or_die(store_open(&store, folder, max_bytes));
 	status = profile_host(&store, stack_rate);
 	store_close(&store);
@@ -46,6 +49,6 @@ static const struct cli_option serve_options[] = {
 const struct cli_command serve_command = {
 	.name = "serve",
 	.summary = "Keep a sampled profile of the whole host's waits on disk",
-	.options = CLI_OPTIONS(serve_options),
+	.options = CLI_OPTIONS(serve_options, runtimes_options),
 	.run = run,
 };

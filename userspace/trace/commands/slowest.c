@@ -32,7 +32,8 @@ const struct cli_command slowest_command = {
 	.name = "slowest",
 	.summary =
 		"Show the worst waits, with who woke them and who held the CPU",
-	.options = CLI_OPTIONS(recording_options, excerpt_options,
-			       slowest_options, top_options, json_options),
+	.options = CLI_OPTIONS(recording_options, runtimes_options,
+			       excerpt_options, slowest_options, top_options,
+			       json_options),
 	.run = run,
 };

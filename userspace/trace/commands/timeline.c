@@ -128,7 +128,7 @@ static const struct cli_option timeline_options[] = {
 const struct cli_command timeline_command = {
 	.name = "timeline",
 	.summary = "Print the waits as Trace Event JSON, for Perfetto",
-	.options =
-		CLI_OPTIONS(recording_options, span_options, timeline_options),
+	.options = CLI_OPTIONS(recording_options, runtimes_options,
+			       span_options, timeline_options),
 	.run = run,
 };

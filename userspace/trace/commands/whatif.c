@@ -108,7 +108,7 @@ static const struct cli_option whatif_options[] = {
 const struct cli_command whatif_command = {
 	.name = "whatif",
 	.summary = "Rank fixes by a queueing model's estimate of their effect",
-	.options = CLI_OPTIONS(recording_options, span_options, whatif_options,
-			       json_options),
+	.options = CLI_OPTIONS(recording_options, runtimes_options,
+			       span_options, whatif_options, json_options),
 	.run = run,
 };

@@ -6,7 +6,7 @@
 #include "trace/spans/pieces.h"
 
 #define DOUBT                                                                  \
-	"%s of what counts as other sleep may be waits for locks, since those parks have no stack and others in the program were for locks; record with --all-stacks"
+	"%s of what counts as other sleep may be waits for locks, since those sleeps have no stack and others in the program were for locks; record with --all-stacks"
 
 static void add_piece(const struct piece *piece, void *context)
 {

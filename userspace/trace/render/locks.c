@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "compute/testimony.h"
 #include "trace/analysis/weights.h"
 #include "trace/render/heading.h"
+#include "trace/render/others.h"
 #include "trace/render/sums.h"
 #include "trace/render/wait.h"
 #include "trace/render/waiters.h"
@@ -93,6 +95,16 @@ static void print_rows(FILE *out, const struct lock_report *report, size_t top,
 	print_left_out(out, report->locks.nr, top);
 }
 
+/* Every wait is in the recording, and each sleep is known to be no lock's. */
+static bool rules_out_locks(const struct recording *recording,
+			    const struct lock_report *report)
+{
+	return !report->others.has_unknown && !report->has_go &&
+	       !recording->head.min_ns && recording->head.sample_period <= 1 &&
+	       !recording->progress.lost_waits &&
+	       !(recording->head.flags & RECORDING_NO_KERNEL_LOCKS);
+}
+
 static void print_no_rows(FILE *out, const struct recording *recording,
 			  const struct lock_report *report)
 {
@@ -103,8 +115,10 @@ static void print_no_rows(FILE *out, const struct recording *recording,
 		fprintf(out,
 			"No wait is known to be for a lock, but %s of the parks got no stack to tell by.\n",
 			format_count(report->nr_unexplained).text);
+	else if (rules_out_locks(recording, report))
+		fputs("No thread slept on a lock.\n", out);
 	else
-		fputs("No thread waited for a lock.\n", out);
+		fputs("No wait is known to be for a lock.\n", out);
 }
 
 static void print_parks(FILE *out, const struct lock_report *report, size_t top,
@@ -129,32 +143,19 @@ static void print_parks(FILE *out, const struct lock_report *report, size_t top,
 			table_note(table, "%s", frame);
 			free(frame);
 		}
+		if (parks->stack && parks->stack->cut)
+			table_note(table, "%s",
+				   stack_cut_label(parks->stack->cut));
 	}
 	putc('\n', out);
 	table_print(table, out);
 	print_left_out(out, report->parks.nr, top);
 }
 
-static void print_uncounted(FILE *out, const struct lock_report *report,
-			    const char *mark)
-{
-	print_wrapped(
-		out, 0,
-		"Not counted: %s%s in %s%s parks (idle pools, condition variables); %s.",
-		mark, format_duration(sum_ns(&report->all_parks)).text, mark,
-		format_count(sum_count(&report->all_parks)).text,
-		report->parks.nr ? "--parks lists them" :
-				   "none was chosen for a stack");
-}
-
 void print_locks(FILE *out, const struct recording *recording,
 		 const struct lock_report *report, size_t top, bool parks)
 {
-	const bool list_parks = parks && report->parks.nr;
-	const bool uncounted = !list_parks && sum_count(&report->all_parks);
 	struct sum_marks marks = { 0 };
-	const char *parks_mark =
-		estimate_mark(uncounted && report->all_parks.estimated, &marks);
 
 	print_recording(out, recording);
 	putc('\n', out);
@@ -164,13 +165,12 @@ void print_locks(FILE *out, const struct recording *recording,
 	else
 		print_no_rows(out, recording, report);
 	print_waiters(out, &report->waiters, top);
-	if (list_parks)
+	print_others(out, &report->others, top, &marks);
+	if (parks && report->parks.nr)
 		print_parks(out, report, top, &marks);
 
 	putc('\n', out);
 	print_sum_marks(out, &marks);
-	if (uncounted)
-		print_uncounted(out, report, parks_mark);
 	if (report->hidden_ns)
 		print_wrapped(
 			out, 0,
@@ -181,9 +181,7 @@ void print_locks(FILE *out, const struct recording *recording,
 			out, 0,
 			"All waits under way are counted, so they weigh more in LOST than the sampled ones.");
 	if (report->has_go)
-		print_wrapped(
-			out, 0,
-			"Go's sync.Mutex cannot be seen: it parks goroutines, not threads. Use Go's mutex profile (runtime.SetMutexProfileFraction).");
+		print_wrapped(out, 0, GO_LOCKS_UNSEEN);
 	print_gaps(out, recording);
 	print_stack_gaps(out, recording);
 }
@@ -248,6 +246,7 @@ void json_locks(FILE *out, const struct recording *recording,
 		json_lock(&json, report->locks.values[i]);
 	json_end_array(&json);
 	json_waiters_members(&json, &report->waiters, top);
+	json_others_members(&json, &report->others, top);
 
 	json_u64(&json, "park_count", sum_count(&report->all_parks));
 	json_u64(&json, "park_total_ns", sum_ns(&report->all_parks));

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The table of runtimes: rules that say what a sleep's stack means. */
+#ifndef LOCKSTAT_TRACE_ANALYSIS_RUNTIMES_H
+#define LOCKSTAT_TRACE_ANALYSIS_RUNTIMES_H
+
+#include "trace/map.h"
+#include "trace/recording/model.h"
+
+#define USER_RUNTIMES "/etc/lockstat/runtimes"
+
+enum meaning {
+	MEANING_NONE,
+	/* A lock whose futex word is part of it. */
+	MEANING_MUTEX,
+	/* Locks that only a call site tells apart. */
+	MEANING_LOCK,
+	MEANING_MONITOR,
+	MEANING_GIL,
+	MEANING_RESOURCE,
+	MEANING_PAUSE,
+	MEANING_IDLE,
+	NR_MEANINGS
+};
+
+static inline bool means_lock(enum meaning meaning)
+{
+	return meaning >= MEANING_MUTEX && meaning <= MEANING_GIL;
+}
+
+struct reading {
+	enum meaning meaning;
+	/* With MEANING_NONE: a rule says that this is no lock that it knows. */
+	bool by_rule;
+	/* What the rule calls the thing waited for, or NULL. It lasts until exit. */
+	const char *name;
+	/* The innermost frame outside the runtime's own code, or NULL. */
+	const struct symbol *frame;
+};
+
+/*
+ * Puts the rules of @path before the built-in ones. NULL stands for USER_RUNTIMES,
+ * if that exists. Until this succeeds, only the built-in rules apply.
+ */
+int runtimes_load(const char *path);
+
+/* @cache starts empty, and is for map_free(). It must not outlive any symbol. */
+struct reading runtimes_read(struct map *cache, const struct stack *stack);
+
+/* The text of runtimes.txt. */
+extern const char builtin_runtimes[];
+
+#endif
