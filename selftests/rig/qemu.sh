@@ -66,7 +66,7 @@ describe_machine() {
 		board=virt cpu=cortex-a72 options=${options/ttyS0/ttyAMA0}
 		disk=$(arm64_disk)
 	else
-		disk=$(guest_image)
+		disk=${DISK:-$(guest_image)}
 	fi
 	# pc computes its interrupt routing in AML, which takes minutes under KASAN.
 	[[ $KERNEL != debug ]] || board=q35

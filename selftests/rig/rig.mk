@@ -10,7 +10,7 @@ export CMD
 .PHONY: guest-build vm-run vm-shell demo test stress bench lint format
 .PHONY: fuzz test-host bench-host
 .PHONY: test-all test-configs bench-requests bench-whatif
-.PHONY: test-release test-cost promises
+.PHONY: test-release test-cost test-software promises
 
 guest-build:
 	@$(RIG)/build module reader
@@ -41,6 +41,9 @@ promises:
 
 test-cost:
 	@$(RIG)/test-cost
+
+test-software:
+	@selftests/software/run $(TEST)
 
 stress:
 	@$(RIG)/stress
