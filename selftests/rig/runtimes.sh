@@ -17,12 +17,12 @@ fill_runtimes() {
 	rm -rf "$root"
 }
 
-# The program that "go tool pprof" starts. It needs nothing else of Go.
+# The program that "go tool pprof" starts, and gofmt. They need nothing else of Go.
 fill_pprof() {
 	local root=$1/pprof-tree
 
 	unpack "$root" "${@:2}"
-	cp -L "$root"/usr/lib/go-*/pkg/tool/*/pprof "$1"
+	cp -L "$root"/usr/lib/go-*/{pkg/tool/*/pprof,bin/gofmt} "$1"
 	rm -rf "$root"
 }
 

@@ -3,7 +3,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** contend.c with Java's synchronized and ReentrantLock, once they are compiled. */
-final class Contend extends Thread {
+final class Contend extends Thread
+{
 	private enum Role { HOT, COOL, IDLE }
 
 	private static final Object hot = new Object();
@@ -11,11 +12,13 @@ final class Contend extends Thread {
 	private static long waitedNs;
 	private final Role role;
 
-	private Contend(Role role) {
+	private Contend(Role role)
+	{
 		this.role = role;
 	}
 
-	private static void useHot(long holdNs) {
+	private static void useHot(long holdNs)
+	{
 		final long start = System.nanoTime();
 
 		synchronized (hot) {
@@ -24,7 +27,8 @@ final class Contend extends Thread {
 		}
 	}
 
-	private static void useCool(long holdNs) {
+	private static void useCool(long holdNs)
+	{
 		cool.lock();
 		try {
 			LockSupport.parkNanos(holdNs);
@@ -33,8 +37,8 @@ final class Contend extends Thread {
 		}
 	}
 
-	@Override
-	public void run() {
+	@Override public void run()
+	{
 		while (role == Role.IDLE && !isInterrupted())
 			LockSupport.park();
 		for (int i = 0; role != Role.IDLE && i < 20; i++) {
@@ -46,7 +50,8 @@ final class Contend extends Thread {
 		}
 	}
 
-	public static void main(String[] args) throws InterruptedException {
+	public static void main(String[] args) throws InterruptedException
+	{
 		final Contend[] threads = new Contend[13];
 
 		/* Enough for the first compiler, which inlines ReentrantLock.lock(). */
@@ -58,7 +63,9 @@ final class Contend extends Thread {
 		waitedNs = 0;
 
 		for (int i = 0; i < threads.length; i++) {
-			threads[i] = new Contend(i < 3 ? Role.HOT : i < 5 ? Role.COOL : Role.IDLE);
+			threads[i] = new Contend(i < 3 ? Role.HOT :
+						 i < 5 ? Role.COOL :
+							 Role.IDLE);
 			threads[i].start();
 		}
 		for (final Contend thread : threads) {

@@ -11,7 +11,8 @@
 
 using namespace std::chrono;
 
-namespace shop {
+namespace shop
+{
 
 std::shared_mutex hot_lock;
 std::mutex cool_lock;
@@ -19,8 +20,9 @@ std::atomic<long long> waited_ns;
 
 template <bool writes> __attribute__((noinline)) void use_hot()
 {
-	using guard = std::conditional_t<writes, std::unique_lock<std::shared_mutex>,
-					 std::shared_lock<std::shared_mutex>>;
+	using guard =
+		std::conditional_t<writes, std::unique_lock<std::shared_mutex>,
+				   std::shared_lock<std::shared_mutex>>;
 	const steady_clock::time_point start = steady_clock::now();
 	const guard held(hot_lock);
 
@@ -35,7 +37,7 @@ void use_cool()
 	std::this_thread::sleep_for(300us);
 }
 
-}
+} // namespace shop
 
 static void repeat(void (*use)())
 {
