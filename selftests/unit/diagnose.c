@@ -188,7 +188,7 @@ TEST(totals_leave_the_kernels_counters_out)
 {
 	expect_output(
 		"lockstat diagnose --input samples/v1-totals.txt --json | jq -c '[.root, .verdict, .cpu.utilization, .not_examined[3:]]'",
-		"[\"/shop.slice/api.service\",\"quota-bound\",null,[\"locks that only stacks show\",\"CPU use\",\"memory\",\"I/O\"]]");
+		"[\"/shop.slice/api.service\",\"quota-bound\",null,[\"CPU use\",\"locks that only stacks show\",\"memory\",\"I/O\"]]");
 }
 
 TEST(the_next_command_can_be_pasted)

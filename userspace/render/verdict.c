@@ -85,14 +85,14 @@ size_t list_unexamined(const struct diagnosis *diagnosis,
 	names[nr++] = "network";
 	names[nr++] = "downstream services";
 	names[nr++] = "garbage collection";
-	if (!has_stacks(diagnosis))
-		names[nr++] = "locks that only stacks show";
 	if (diagnosis->evidence.has_go)
 		names[nr++] = "goroutines' locks";
 	if (isnan(diagnosis->running))
 		names[nr++] = "CPU use";
 	if (diagnosis->busy_parks || !snapshot->available[LOCKSTAT_LOCK_WAIT])
 		names[nr++] = "locks";
+	else if (!has_stacks(diagnosis))
+		names[nr++] = "locks that only stacks show";
 	if (isnan(value_growth(snapshot, cgroup, MEMORY_SOME)))
 		names[nr++] = "memory";
 	if (isnan(value_growth(snapshot, cgroup, IO_SOME)))
