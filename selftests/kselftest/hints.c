@@ -134,7 +134,9 @@ TEST_F(hints, reach_a_wait_under_way)
 	post(sleeper);
 	CHECK_EXACT("asleep since after it", threads_on_locks("app"), 1);
 	sleep_ns(LIFE);
-	CHECK_EXACT("and for longer than it lasts", threads_on_locks("app"), 1);
+	CHECK_EXACT("once it has lapsed", threads_on_locks("app"), 0);
+	ASSERT_EQ(hint(fd, sleeper->site, LOCKSTAT_EVENT_LOCK), 0);
+	CHECK_EXACT("once it is given again", threads_on_locks("app"), 1);
 }
 
 static void lock_forever(void *mutex)
