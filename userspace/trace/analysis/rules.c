@@ -152,15 +152,11 @@ int rules_parse(struct rules *rules, FILE *file, const char *name)
 		more = lines_next(&lines);
 	} while (more > 0 && !parse_line(rules, lines.words, lines.nr_words));
 	free(lines.buffer);
-	if (more) {
-		char *cause = xstrdup(last_error());
-
+	if (more)
 		set_error("%s, line %zu: %s%s", name, max_u64(lines.number, 1),
-			  cause,
+			  last_error(),
 			  more < 0 ? "; give a file of plain text, in UTF-8" :
 				     "");
-		free(cause);
-	}
 	return more ? -1 : 0;
 }
 
