@@ -11,20 +11,14 @@ SYSTEM_PACKAGES=(systemd systemd-sysv udev dbus kmod procps acl jq curl git
 	pkgconf libdw-dev libiberty-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev)
 
 fill_system() {
-	local tools folder slim=()
+	local folder slim=()
 
 	# An emulated depmod would spend minutes on modules that no guest loads.
 	for folder in sound 'net/[a-z]*' 'drivers/[ac-uw-z]*' 'fs/[a-df-mp-z]*'; do
 		slim+=("--dpkgopt=path-exclude=/usr/lib/modules/*/kernel/$folder/*")
 	done
-	tools=$(build_root)
 	say FETCH "a system with systemd and Prometheus, from Debian $2 (once)"
-	bootstrap as_root "$2" "$1/root.tar" --mode=root --variant=apt \
-		--include="${*:3}" "${slim[@]}"
-	quietly enter "$tools" mkfs.erofs --tar=f -b4096 "$1/root.img" "$1/root.tar"
-	mkdir "$1/tree"
-	tar -C "$1/tree" -xf "$1/root.tar" --no-same-owner --exclude='./dev/*'
-	rm -f "$1/root.tar"
+	install_disk_and_tree "$1" "$2" --include="${*:3}" "${slim[@]}"
 }
 
 # Prints a folder that holds the system twice: as tree/ and as root.img.

@@ -103,14 +103,27 @@ lint_root() {
 	cached lint unpack "$SUITE" "${SHELL_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
 }
 
-fill_guest_image() {
+# install_disk FOLDER SUITE OPTION...: a full installation, as FOLDER/root.img.
+# The caller removes FOLDER/root.tar, from which that was made.
+install_disk() {
 	local tools
 
 	tools=$(build_root)
-	say FETCH "the guest's programs, from Debian $2 (once)"
-	bootstrap as_root "$2" "$1/root.tar" --mode=root --variant=apt \
-		--include="${*:3}"
+	bootstrap as_root "$2" "$1/root.tar" --mode=root --variant=apt "${@:3}"
 	quietly enter "$tools" mkfs.erofs --tar=f -b4096 "$1/root.img" "$1/root.tar"
+}
+
+# install_disk_and_tree FOLDER SUITE OPTION...: also as FOLDER/tree, for the host.
+install_disk_and_tree() {
+	install_disk "$@"
+	mkdir "$1/tree"
+	tar -C "$1/tree" -xf "$1/root.tar" --no-same-owner --exclude='./dev/*'
+	rm -f "$1/root.tar"
+}
+
+fill_guest_image() {
+	say FETCH "the guest's programs, from Debian $2 (once)"
+	install_disk "$1" "$2" --include="${*:3}"
 	rm -f "$1/root.tar"
 }
 

@@ -11,16 +11,8 @@ SOFTWARE_PACKAGES=(kmod mount procps jq libdw1t64 libprotobuf-c1
 NEXT_SUITE=forky
 
 fill_software() {
-	local tools
-
-	tools=$(build_root)
 	say FETCH "servers and runtimes, from Debian $2 (once)"
-	bootstrap as_root "$2" "$1/root.tar" --mode=root --variant=apt \
-		--include="${*:3}"
-	quietly enter "$tools" mkfs.erofs --tar=f -b4096 "$1/root.img" "$1/root.tar"
-	mkdir "$1/tree"
-	tar -C "$1/tree" -xf "$1/root.tar" --no-same-owner --exclude='./dev/*'
-	rm -f "$1/root.tar"
+	install_disk_and_tree "$1" "$2" --include="${*:3}"
 }
 
 # Prints a folder that holds the system twice: as tree/ and as root.img.
