@@ -8,6 +8,7 @@
 
 #include "audience.c"
 #include "blame.c"
+#include "budget.c"
 #include "buffer.c"
 #include "carry.c"
 #include "census.c"

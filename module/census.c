@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Waits still under way. A starved or deadlocked thread books nothing, so each
- * snapshot walks the threads and counts them, at no cost to the probes.
+ * Waits still under way. A starved, deadlocked or frozen thread books nothing, so
+ * each snapshot walks the threads and counts them, at no cost to the probes.
  *
  * The probes go on changing what we read. Each read is ordered so that a thread
  * caught in between is missed, or looks younger, but never older.
  */
 #include "census.h"
 
+#include "budget.h"
 #include "hints.h"
 #include "owner.h"
 #include "rows.h"
@@ -15,11 +16,11 @@
 #include "threads.h"
 #include "waits.h"
 
-/* A row whose census has another number has no waiters. */
+/* A row whose census has another number has no threads. */
 static u64 census_number = 1;
+static unsigned int nr_core_scheduled;
 
-static void count_waiter(const struct task_struct *p,
-			 enum lockstat_waiting kind, u64 since, u64 now)
+static struct lockstat_census *census_for(const struct task_struct *p)
 {
 	struct cgroup *cgrp = lockstat_task_cgroup(p);
 	const struct lockstat_slot *slot = lockstat_slot_lookup(cgrp);
@@ -29,12 +30,17 @@ static void count_waiter(const struct task_struct *p,
 	if (!slot && lockstat_css_is_online(&cgrp->self))
 		slot = lockstat_slots;
 	if (!slot)
-		return;
+		return NULL;
 
 	census = &rcu_dereference_sched(slot->totals)->census;
 	if (census->number != census_number)
 		*census = (struct lockstat_census){ .number = census_number };
+	return census;
+}
 
+static void count_waiter(struct lockstat_census *census, enum lockstat_waiting kind,
+			 u64 since, u64 now)
+{
 	census->threads[kind]++;
 	if (now > since)
 		census->oldest_ns[kind] = max(census->oldest_ns[kind], now - since);
@@ -113,7 +119,7 @@ bool lockstat_census_inspect(struct task_struct *p, u64 now, struct lockstat_pau
 
 	pause->slept = true;
 	pause->futex = READ_ONCE(t->futex);
-	if (runnable)
+	if (runnable && !lockstat_task_awaits_period(p))
 		pause->runnable_at = max(woken_at, out_at);
 	return true;
 }
@@ -172,18 +178,40 @@ void lockstat_census_examine(struct task_struct *p, u64 now, struct lockstat_pau
 		pause->futex = lockstat_futex_proven(pause->futex);
 }
 
+/* In state D, as ps shows it. */
+static bool is_blocked(const struct task_struct *p)
+{
+	return (lockstat_task_state(p) & TASK_IDLE) == TASK_UNINTERRUPTIBLE &&
+	       !(p->flags & PF_KTHREAD);
+}
+
 static bool count_thread(struct task_struct *p, void *began_at)
 {
+	struct lockstat_census *census = READ_ONCE(p->exit_state) ? NULL : census_for(p);
 	const u64 now = *(const u64 *)began_at;
 	struct lockstat_pause pause;
+
+	if (!census)
+		return false;
+	census->nr_threads++;
+	/* By the priority that it was given, not one that it has inherited. */
+	if (p->normal_prio < MAX_RT_PRIO)
+		census->realtime_ns += READ_ONCE(p->se.sum_exec_runtime);
+	nr_core_scheduled += lockstat_task_is_core_scheduled(p);
 
 	if (!lockstat_census_inspect(p, now, &pause))
 		return false;
 	lockstat_census_examine(p, now, &pause);
 	if (pause.runnable_at)
-		count_waiter(p, LOCKSTAT_WAITING_RUNNABLE, pause.runnable_at, now);
+		count_waiter(census, LOCKSTAT_WAITING_RUNNABLE, pause.runnable_at, now);
+	else if (task_is_stopped_or_traced(p))
+		count_waiter(census, LOCKSTAT_WAITING_STOPPED, pause.began_at, now);
+	else if (lockstat_task_is_frozen(p))
+		count_waiter(census, LOCKSTAT_WAITING_FROZEN, pause.began_at, now);
 	else if (pause.futex & LOCKSTAT_FUTEX_LOCK)
-		count_waiter(p, LOCKSTAT_WAITING_LOCK, pause.began_at, now);
+		count_waiter(census, LOCKSTAT_WAITING_LOCK, pause.began_at, now);
+	else if (is_blocked(p))
+		count_waiter(census, LOCKSTAT_WAITING_BLOCKED, pause.began_at, now);
 	return false;
 }
 
@@ -194,10 +222,18 @@ void lockstat_census_take(void)
 	lockdep_assert_held(&lockstat_rows_lock);
 
 	census_number++;
+	nr_core_scheduled = 0;
 	lockstat_tasks_visit(1, count_thread, &now);
 }
 
-/* Returns NULL if the latest census found no waiter for @totals. */
+unsigned int lockstat_census_nr_core_scheduled(void)
+{
+	lockdep_assert_held(&lockstat_rows_lock);
+
+	return nr_core_scheduled;
+}
+
+/* Returns NULL if the latest census found no thread for @totals. */
 const struct lockstat_census *
 lockstat_census_of(const struct lockstat_totals *totals)
 {

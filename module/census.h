@@ -25,8 +25,9 @@ bool lockstat_census_inspect(struct task_struct *p, u64 now, struct lockstat_pau
 /* Needs an RCU section too. Settles the class of that wait, by more than a probe may see. */
 void lockstat_census_examine(struct task_struct *p, u64 now, struct lockstat_pause *pause);
 
-/* Both need lockstat_rows_lock. */
+/* These need lockstat_rows_lock. */
 void lockstat_census_take(void);
+unsigned int lockstat_census_nr_core_scheduled(void);
 const struct lockstat_census *
 lockstat_census_of(const struct lockstat_totals *totals);
 

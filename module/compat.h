@@ -5,6 +5,7 @@
 
 #include <linux/cgroup.h>
 #include <linux/clocksource.h>
+#include <linux/freezer.h>
 #include <linux/irq_work.h>
 #include <linux/kprobes.h>
 #include <linux/ptrace.h>
@@ -110,6 +111,29 @@ static inline bool lockstat_task_on_cpu(const struct task_struct *p)
 	return p == current;
 #endif
 }
+
+/*
+ * By either version's freezer. Version 2 marks a thread that is stopped or in vfork()
+ * even if its cgroup is not frozen. Before 6.1, version 1 left most sleepers as they
+ * were. Needs preemption off.
+ */
+static inline bool lockstat_task_is_frozen(struct task_struct *p)
+{
+	if (p->frozen &&
+	    test_bit(CGRP_FREEZE, &rcu_dereference_sched(p->cgroups)->dfl_cgrp->flags))
+		return true;
+#ifdef TASK_FROZEN
+	return lockstat_task_state(p) & TASK_FROZEN;
+#else
+	return p->flags & PF_FROZEN || (p->flags & PF_FREEZER_SKIP && freezing(p));
+#endif
+}
+
+#ifdef CONFIG_SCHED_CORE
+#define lockstat_task_is_core_scheduled(p) (!!READ_ONCE((p)->core_cookie))
+#else
+#define lockstat_task_is_core_scheduled(p) false
+#endif
 
 /* cgroup_ancestor() climbs, on kernels that keep only the ids. */
 static inline u64 lockstat_ancestor_id(const struct cgroup *cgrp, int level)

@@ -8,6 +8,7 @@
 #include <linux/module.h>
 #include <linux/stacktrace.h>
 
+#include "budget.h"
 #include "census.h"
 #include "now.h"
 #include "sieve.h"
@@ -175,6 +176,9 @@ static void describe_runnable(struct lockstat_event *event,
 	struct lockstat_part main = { 0, LOCKSTAT_HANDLE(UNKNOWN) };
 	u64 culprit;
 
+	/* Whoever ran while its budget was spent is no culprit. */
+	if (with_culprit && lockstat_budget_may_hold(p, event->runnable_ns))
+		with_culprit = !lockstat_budget_held_ns(t, p, event->runnable_ns, event->end_ns);
 	event->throttled_ns = lockstat_legs_describe(t, p, event->runnable_ns, event->end_ns,
 						     with_culprit ? &main : NULL);
 	culprit = lockstat_handle_culprit(main.culprit);

@@ -30,11 +30,11 @@ void lockstat_legs_begin(struct lockstat_thread *t, const struct task_struct *p,
 }
 
 /* Most waits set out with no thought of legs. */
+static const struct lockstat_legs no_legs;
+
 static const struct lockstat_legs *legs_of(const struct lockstat_thread *t, u64 start)
 {
-	static const struct lockstat_legs none;
-
-	return t->leg_at >= start ? &t->legs : &none;
+	return t->leg_at >= start ? &t->legs : &no_legs;
 }
 
 /* @p has waited since @start, and is on the locked run queue of task_cpu(). */
@@ -101,7 +101,24 @@ u64 lockstat_legs_end(struct lockstat_thread *t, const struct task_struct *p,
 		lockstat_blame_book(victim, now - start - held, &legs->carry, leg, throttled);
 
 	if (throttled->ns)
-		lockstat_throttle_saw_running(p, now);
+		lockstat_throttle_saw_running(&legs->mark, p, leg);
 	t->leg_at = 0;
 	return held;
+}
+
+/* Books the blame of a wait that ends here, but for @excused, which lies within it. */
+void lockstat_legs_end_but(struct lockstat_thread *t, u32 victim, u64 start, u64 now,
+			   struct lockstat_span excused)
+{
+	const struct lockstat_span leg = { clamp(t->leg_at, start, now), now };
+	/* The culprits of earlier legs cannot be told apart by time. */
+	const struct lockstat_legs *legs = excused.from < leg.from ? &no_legs : legs_of(t, start);
+	struct lockstat_throttled *skipped = this_cpu_ptr(&leg_throttled);
+
+	lockstat_throttled_clear(skipped);
+	skipped->episodes[skipped->nr++] = excused;
+	skipped->ns = lockstat_overlap(excused, leg);
+	lockstat_blame_book(victim, now - start - lockstat_span_ns(excused), &legs->carry, leg,
+			    skipped);
+	t->leg_at = 0;
 }

@@ -28,5 +28,7 @@ u64 lockstat_legs_describe(const struct lockstat_thread *t, const struct task_st
 			   u64 start, u64 now, struct lockstat_part *main);
 u64 lockstat_legs_end(struct lockstat_thread *t, const struct task_struct *p,
 		      u32 victim, u64 start, u64 now);
+void lockstat_legs_end_but(struct lockstat_thread *t, u32 victim, u64 start, u64 now,
+			   struct lockstat_span excused);
 
 #endif /* _LOCKSTAT_LEGS_H */

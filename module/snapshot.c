@@ -67,6 +67,7 @@ static const char *const unseated_lines[LOCKSTAT_NR_UNSEATED] = {
 	[LOCKSTAT_CULPRIT_IDLE] = "blame culprit=idle",
 	[LOCKSTAT_CULPRIT_EXPIRED] = "blame culprit=expired",
 	[LOCKSTAT_CULPRIT_OTHERS] = "blame culprit=others",
+	[LOCKSTAT_CULPRIT_BUDGET] = "blame culprit=budget",
 	[LOCKSTAT_CULPRIT_CONVOY_THROTTLED] = "convoy cause=throttled",
 	[LOCKSTAT_CULPRIT_CONVOY_PREEMPTED] = "convoy cause=preempted",
 };
@@ -74,6 +75,9 @@ static const char *const unseated_lines[LOCKSTAT_NR_UNSEATED] = {
 static const char *const waiting_names[LOCKSTAT_NR_WAITING] = {
 	[LOCKSTAT_WAITING_RUNNABLE] = "runnable",
 	[LOCKSTAT_WAITING_LOCK] = "lock",
+	[LOCKSTAT_WAITING_STOPPED] = "stopped",
+	[LOCKSTAT_WAITING_FROZEN] = "frozen",
+	[LOCKSTAT_WAITING_BLOCKED] = "blocked",
 };
 
 static uuid_t instance;
@@ -119,7 +123,7 @@ static const char *metric_lacks(enum lockstat_metric metric)
 {
 	switch (metric) {
 	case LOCKSTAT_THROTTLE:
-		return lockstat_throttle_lacks();
+		return lockstat_throttle_lacks_now();
 	case LOCKSTAT_KERNEL_SPIN:
 	case LOCKSTAT_KERNEL_SLEEP:
 		return lockstat_kernel_locks_lacks();
@@ -217,6 +221,8 @@ static void show_census(struct seq_file *m, const struct lockstat_census *census
 {
 	unsigned int i;
 
+	if (census && census->realtime_ns)
+		seq_printf(m, "realtime ns=%llu\n", census->realtime_ns);
 	for (i = 0; census && i < LOCKSTAT_NR_WAITING; i++)
 		if (census->threads[i])
 			seq_printf(m, "waiting state=%s threads=%u oldest_ns=%llu\n",
@@ -258,6 +264,7 @@ static void show_head(struct seq_file *m)
 	seq_printf(m, "time realtime_ns=%llu monotonic_ns=%llu loaded_ns=%llu\n",
 		   reader->realtime, reader->monotonic, lockstat_started_at);
 	seq_printf(m, "hints hinted_ns=%llu\n", reader->hinted_ns);
+	seq_printf(m, "threads core_scheduled=%u\n", lockstat_census_nr_core_scheduled());
 	lockstat_snapshot_show_status(m);
 
 	seq_puts(m, "overflow\n");
@@ -266,6 +273,8 @@ static void show_head(struct seq_file *m)
 
 static void show_row(struct seq_file *m, const struct lockstat_row *row)
 {
+	const struct lockstat_census *census = row->own ? lockstat_census_of(row->own) : NULL;
+
 	put_path(m, "cgroup path=", row);
 	seq_printf(m, " row=%llu parent=%llu id=%llu state=%s created_ns=%llu",
 		   row->serial, row->parent_serial, row->id,
@@ -274,6 +283,8 @@ static void show_row(struct seq_file *m, const struct lockstat_row *row)
 		seq_printf(m, " removed_ns=%llu", row->removed_at);
 	if (row->nr_folded && !row->removed_at)
 		seq_printf(m, " folded=%u", row->nr_folded);
+	if (census)
+		seq_put_decimal_ull(m, " threads=", census->nr_threads);
 	seq_putc(m, '\n');
 	if (row->own)
 		show_totals(m, row->own);

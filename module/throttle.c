@@ -345,24 +345,32 @@ void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
 		time_leg(mark, css, cpu, leg, throttled);
 }
 
-/* Where a throttled group's tasks cannot run, this makes up for a missed end. */
-void lockstat_throttle_saw_running(const struct task_struct *p, u64 now)
+/*
+ * @p has been held during @leg, and now runs. This makes up for a missed end.
+ *
+ * Where a throttled group's tasks cannot run, no limit holds now. Where they stop
+ * one by one, a limit may hold again already. But @p had stopped when @mark was
+ * made, and so there was a moment in @leg at which none did.
+ */
+void lockstat_throttle_saw_running(const struct lockstat_throttle_mark *mark,
+				   const struct task_struct *p, struct lockstat_span leg)
 {
+	const u64 began_by = LOCKSTAT_THROTTLE_PER_TASK ? leg.from : U64_MAX;
 	const struct cgroup_subsys_state *css = group_of(p);
 	struct lockstat_clock *clock;
 	struct descent descent;
 	u64 above = 0;
 
-	if (LOCKSTAT_THROTTLE_PER_TASK || !css)
+	if (!css || (LOCKSTAT_THROTTLE_PER_TASK && mark->group != css->serial_nr))
 		return;
 
 	descent = descent_to(css, smp_processor_id());
 	while ((clock = next_clock(&descent))) {
-		if (unlikely(is_running(clock))) {
+		if (unlikely(is_running(clock) && clock->episodes[0].from <= began_by)) {
 			raw_write_seqcount_begin(&descent.clocks->seq);
-			stop_clock(clock, above, now);
+			stop_clock(clock, above, leg.to);
 			raw_write_seqcount_end(&descent.clocks->seq);
 		}
-		above += clock->alone;
+		above += read_clock(clock, above, leg.to);
 	}
 }

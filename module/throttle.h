@@ -46,7 +46,8 @@ void lockstat_throttle_measure(const struct lockstat_throttle_mark *mark,
 			       const struct task_struct *p, unsigned int cpu,
 			       struct lockstat_span leg,
 			       struct lockstat_throttled *throttled);
-void lockstat_throttle_saw_running(const struct task_struct *p, u64 now);
+void lockstat_throttle_saw_running(const struct lockstat_throttle_mark *mark,
+				   const struct task_struct *p, struct lockstat_span leg);
 
 static inline u64 lockstat_overlap(struct lockstat_span a,
 				   struct lockstat_span b)

@@ -79,13 +79,50 @@ static struct kprobe walk_probe = {
 	.pre_handler = on_tg_walk,
 };
 
-static struct kprobe *kprobes[] = { &down_visitor, &up_visitor, &walk_probe };
+/*
+ * kprobes/enabled and kernel.ftrace_enabled each disarm every kprobe, and tell
+ * nobody. So one more sits on a function of our own, which we can call to find out.
+ */
+static atomic_t nr_echoes;
+
+static noinline void echo(void)
+{
+	barrier();
+}
+
+static int on_echo(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	atomic_inc(&nr_echoes);
+	return 0;
+}
+
+static struct kprobe echo_probe = {
+	.addr = (kprobe_opcode_t *)echo,
+	.pre_handler = on_echo,
+};
+
+static struct kprobe *kprobes[] = { &down_visitor, &up_visitor, &walk_probe, &echo_probe };
 static bool kprobes_attached;
 
-/* Returns why throttling is not measured, or NULL if it is. */
+/* Returns why this kernel's throttling cannot be measured, or NULL if it can. */
 const char *lockstat_throttle_lacks(void)
 {
 	return READ_ONCE(lacks);
+}
+
+/* The same, having checked that the kprobes are armed. For process context. */
+const char *lockstat_throttle_lacks_now(void)
+{
+	const int before = atomic_read(&nr_echoes);
+	void (*call)(void) = echo;
+
+	if (lockstat_throttle_lacks())
+		return lockstat_throttle_lacks();
+
+	/* The compiler must call that very copy, and assume nothing of it. */
+	OPTIMIZER_HIDE_VAR(call);
+	call();
+	return atomic_read(&nr_echoes) == before ? "kprobes_disarmed" : NULL;
 }
 
 void lockstat_throttle_show_probes(struct seq_file *m)

@@ -26,6 +26,7 @@ enum lockstat_culprit {
 	LOCKSTAT_CULPRIT_IDLE,
 	LOCKSTAT_CULPRIT_EXPIRED,
 	LOCKSTAT_CULPRIT_OTHERS,
+	LOCKSTAT_CULPRIT_BUDGET,
 	LOCKSTAT_CULPRIT_CONVOY_THROTTLED,
 	LOCKSTAT_CULPRIT_CONVOY_PREEMPTED,
 	LOCKSTAT_NR_UNSEATED,
@@ -69,14 +70,19 @@ struct lockstat_blame {
 enum lockstat_waiting {
 	LOCKSTAT_WAITING_RUNNABLE,
 	LOCKSTAT_WAITING_LOCK,
+	LOCKSTAT_WAITING_STOPPED,
+	LOCKSTAT_WAITING_FROZEN,
+	LOCKSTAT_WAITING_BLOCKED,
 	LOCKSTAT_NR_WAITING,
 };
 
-/* The waits that were under way when census @number was taken. */
+/* The threads that census @number found, and the waits that were under way. */
 struct lockstat_census {
 	u64 number;
+	u64 realtime_ns;
 	u64 oldest_ns[LOCKSTAT_NR_WAITING];
 	u32 threads[LOCKSTAT_NR_WAITING];
+	u32 nr_threads;
 };
 
 /**

@@ -30,6 +30,7 @@
 #include <trace/events/sched.h>
 
 #include "blame.h"
+#include "budget.h"
 #include "buffer.h"
 #include "compat.h"
 #include "cpu.h"
@@ -235,7 +236,7 @@ static noinline u8 apply_hint(u8 futex, struct task_struct *p, u64 now)
 	return lockstat_hints_apply(futex, lockstat_futex_site(p, task_pt_regs(p)), now);
 }
 
-static __always_inline void switch_out(struct task_struct *p,
+static __always_inline void switch_out(struct task_struct *p, const struct task_struct *next,
 				       unsigned int state, u64 now)
 {
 	struct lockstat_thread *t = __this_cpu_read(lockstat_cpu.running);
@@ -250,6 +251,8 @@ static __always_inline void switch_out(struct task_struct *p,
 
 	t->out_at = now;
 	if (lockstat_task_is_runnable(p)) {
+		if (unlikely(lockstat_task_is_realtime(p)) && lockstat_budget_leave(t, p, next, now))
+			return;
 		/* A census that sees the state must see the time. */
 		smp_store_release(&t->state, LOCKSTAT_PREEMPTED);
 		if (unlikely(lockstat_throttle_may_hold(&t->unlimited, p)))
@@ -289,6 +292,33 @@ static __always_inline void book_futex(struct lockstat_cache *cache,
 		lockstat_convoy_book(t, slot->handle);
 }
 
+/* Returns the throttled time. */
+static __always_inline u64 book_and_blame(struct lockstat_cache *cache,
+					  const struct lockstat_slot *slot,
+					  struct lockstat_thread *t,
+					  const struct task_struct *p,
+					  enum lockstat_metric metric,
+					  struct lockstat_sample runnable,
+					  u64 now)
+{
+	const u64 start = now - runnable.ns;
+	u64 throttled;
+
+	if (likely(t->leg_at < start &&
+		   (LOCKSTAT_THROTTLE_PER_TASK ||
+		    !lockstat_throttle_may_hold(&t->unlimited, p)))) {
+		lockstat_book_sample(cache, slot, metric, runnable);
+		lockstat_blame_wait(cache, slot->handle, start, now);
+		return 0;
+	}
+
+	throttled = lockstat_legs_end(t, p, slot->handle, start, now);
+	lockstat_book(cache, slot, metric, now - start - throttled);
+	if (throttled)
+		lockstat_book(cache, slot, LOCKSTAT_THROTTLE, throttled);
+	return throttled;
+}
+
 static __always_inline void book_runnable(struct lockstat_cache *cache,
 					  const struct lockstat_slot *slot,
 					  struct lockstat_thread *t,
@@ -300,20 +330,17 @@ static __always_inline void book_runnable(struct lockstat_cache *cache,
 	const u64 start = now - runnable.ns;
 	u64 throttled = 0;
 
-	if (likely(t->leg_at < start &&
-		   (LOCKSTAT_THROTTLE_PER_TASK ||
-		    !lockstat_throttle_may_hold(&t->unlimited, p)))) {
-		lockstat_book_sample(cache, slot, metric, runnable);
-		lockstat_blame_wait(cache, slot->handle, start, now);
-	} else {
-		throttled = lockstat_legs_end(t, p, slot->handle, start, now);
-		lockstat_book(cache, slot, metric, now - start - throttled);
-		if (throttled)
-			lockstat_book(cache, slot, LOCKSTAT_THROTTLE, throttled);
+	if (likely(runnable.ns < LOCKSTAT_STALL_MIN_NS)) {
+		book_and_blame(cache, slot, t, p, metric, runnable, now);
+		return;
 	}
 
-	if (unlikely(now - start >= LOCKSTAT_STALL_MIN_NS))
-		lockstat_convoy_note_stall(t, start, now, throttled);
+	if (unlikely(lockstat_budget_may_hold(p, start)) &&
+	    lockstat_budget_book(t, p, slot->handle, start, now))
+		lockstat_book_sample(cache, slot, metric, runnable);
+	else
+		throttled = book_and_blame(cache, slot, t, p, metric, runnable, now);
+	lockstat_convoy_note_stall(t, start, now, throttled);
 }
 
 /* Why we have no start for a wait. A refused task leaves no trace to ask. */
@@ -396,7 +423,7 @@ static void on_sched_switch(void *data, bool preempt, LOCKSTAT_SWITCH_PARAMS)
 {
 	const u64 now = lockstat_now();
 
-	switch_out(prev, LOCKSTAT_SWITCH_PREV_STATE, now);
+	switch_out(prev, next, LOCKSTAT_SWITCH_PREV_STATE, now);
 	lockstat_runs_switch(switch_in(next, now), now);
 }
 

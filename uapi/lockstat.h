@@ -30,26 +30,45 @@
 /* The "squares" of a blame line are in units of 2^this square nanoseconds. */
 #define LOCKSTAT_SQUARES_SHIFT 30
 
+/*
+ * The waits of one view never overlap, and so may be added up. Those of
+ * different views may be the same time, seen in another way.
+ */
+enum lockstat_view {
+	LOCKSTAT_VIEW_RUNNABLE,
+	LOCKSTAT_VIEW_FUTEX,
+	LOCKSTAT_VIEW_HANDOFF,
+	LOCKSTAT_VIEW_KERNEL_LOCK,
+	LOCKSTAT_NR_VIEWS
+};
+
+/*
+ * A metric's view, whether it is mostly threads with nothing to do, and its
+ * description. It expands to the last, which is all that most users of the list
+ * want. The others paste a prefix to it, and define the macro of that name.
+ */
+#define LOCKSTAT_ABOUT(view, idle, description) description
+
 /* X(ID, name, description) for each histogram. New ones go at the end. */
 #define LOCKSTAT_METRICS(X)                                                    \
-	X(WAKEUP, wakeup,                                                      \
-	  "Time from being woken to running, less throttled time")             \
-	X(PREEMPT, preempt,                                                    \
-	  "Time from losing the CPU to running again, less throttled time")    \
-	X(THROTTLE, throttle,                                                  \
-	  "Time for which a CPU quota held a runnable thread")                 \
-	X(LOCK_WAIT, lock_wait,                                                \
-	  "Time from sleeping on a futex that acts as a lock to running")      \
-	X(LOCK_HANDOFF, lock_handoff,                                          \
-	  "Time from another thread's release of a futex lock to running")     \
-	X(PARK_WAIT, park_wait,                                                \
-	  "Time from sleeping on a futex that is not a lock to running")       \
-	X(PARK_HANDOFF, park_handoff,                                          \
-	  "Time from another thread's wake of a parked thread to running")    \
-	X(KERNEL_SPIN, kernel_spin,                                            \
-	  "Time spent spinning on a contended kernel spinlock")                \
-	X(KERNEL_SLEEP, kernel_sleep,                                          \
-	  "Time spent waiting for any other contended kernel lock")
+	X(WAKEUP, wakeup, LOCKSTAT_ABOUT(RUNNABLE, 0,                          \
+	  "Time from being woken to running, less throttled time"))            \
+	X(PREEMPT, preempt, LOCKSTAT_ABOUT(RUNNABLE, 0,                        \
+	  "Time from losing the CPU to running again, less throttled time"))   \
+	X(THROTTLE, throttle, LOCKSTAT_ABOUT(RUNNABLE, 0,                      \
+	  "Time for which a CPU quota held a runnable thread"))                \
+	X(LOCK_WAIT, lock_wait, LOCKSTAT_ABOUT(FUTEX, 0,                       \
+	  "Time from sleeping on a futex that acts as a lock to running"))     \
+	X(LOCK_HANDOFF, lock_handoff, LOCKSTAT_ABOUT(HANDOFF, 0,               \
+	  "Time from another thread's release of a futex lock to running"))    \
+	X(PARK_WAIT, park_wait, LOCKSTAT_ABOUT(FUTEX, 1,                       \
+	  "Time from sleeping on a futex that is not a lock to running"))      \
+	X(PARK_HANDOFF, park_handoff, LOCKSTAT_ABOUT(HANDOFF, 1,               \
+	  "Time from another thread's wake of a parked thread to running"))    \
+	X(KERNEL_SPIN, kernel_spin, LOCKSTAT_ABOUT(KERNEL_LOCK, 0,             \
+	  "Time spent spinning on a contended kernel spinlock"))               \
+	X(KERNEL_SLEEP, kernel_sleep, LOCKSTAT_ABOUT(KERNEL_LOCK, 0,           \
+	  "Time spent waiting for any other contended kernel lock"))
 
 enum lockstat_metric {
 #define LOCKSTAT_ENUMERATE(id, name, description) LOCKSTAT_##id,
