@@ -30,7 +30,7 @@ $(O)/lockstat: $(READER_SOURCES:%.c=$(O)/%.o)
 
 # Little time is spent here, and the reader is to stay small. A debugger finds
 # the unwind tables in the debug information.
-$(O)/commands/%.o $(O)/compute/%.o $(O)/render/%.o: SIZE_CFLAGS = $(if $(filter -O2,$(CFLAGS)),-Os -fno-asynchronous-unwind-tables)
+$(O)/commands/%.o $(O)/compute/%.o $(O)/history/%.o $(O)/render/%.o: SIZE_CFLAGS = $(if $(filter -O2,$(CFLAGS)),-Os -fno-asynchronous-unwind-tables)
 $(O)/compute/hist.o: SIZE_CFLAGS =
 
 COMPILE = $(CC) $(PROJECT_CFLAGS) -ffunction-sections $(CPPFLAGS) $(CFLAGS) \

@@ -5,6 +5,7 @@
 #   read/      the device, saved files and cgroupfs
 #   compute/   pure functions over snapshots
 #   render/    tables, JSON, Prometheus text and saved files
+#   history/   the folder of saved snapshots: adding to it, and searching it
 #   commands/  the reader's subcommands and options
 #   trace/     lockstat-trace; only its unwind/, capture/ and pprof.c need more than libc
 #   generated/ what generated.mk makes, in the build's folder
@@ -15,7 +16,7 @@ sources_in = $(patsubst $(USERSPACE)%,%, \
 
 COMMON_SOURCES := $(call sources_in,common)
 LIBRARY_SOURCES := $(COMMON_SOURCES) $(call sources_in,read compute render)
-READER_SOURCES := $(LIBRARY_SOURCES) $(call sources_in,commands)
+READER_SOURCES := $(LIBRARY_SOURCES) $(call sources_in,history commands)
 
 TRACE_LIBRARY_SOURCES := $(call sources_in,trace trace/recording \
 	trace/profile trace/spans trace/analysis trace/model trace/render) \

@@ -54,6 +54,17 @@ groups:
           summary: lockstat drops samples on {{ $labels.instance }} ({{ $labels.reason }})
           description: Its figures read low. "lockstat doctor" gives the remedy.
 
+      - alert: LockstatThrottlingUnseen
+        expr: lockstat_kprobes_disarmed == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: lockstat cannot see throttling on {{ $labels.instance }}
+          description: >-
+            Kprobes are disarmed, so throttled time is blamed on neighbours or on
+            an idle CPU. "lockstat doctor" gives the remedy.
+
       - alert: LockstatCgroupsFolded
         expr: lockstat_folded_cgroups > 0
         for: 10m

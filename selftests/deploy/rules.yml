@@ -116,6 +116,21 @@ tests:
               summary: Some cgroups on old get no row in lockstat
               description: Their waits count elsewhere. See "lockstat doctor" and max_cgroups.
 
+  - name: disarmed kprobes are noticed
+    input_series:
+      - { series: 'lockstat_kprobes_disarmed{instance="a"}', values: 0x5 1x20 }
+      - { series: 'lockstat_kprobes_disarmed{instance="well"}', values: 0x17 1 1 0x5 }
+    alert_rule_test:
+      - eval_time: 19m
+        alertname: LockstatThrottlingUnseen
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a }
+            exp_annotations:
+              summary: lockstat cannot see throttling on a
+              description: >-
+                Kprobes are disarmed, so throttled time is blamed on neighbours or on
+                an idle CPU. "lockstat doctor" gives the remedy.
+
   - name: each way of losing the metrics has its own alert
     input_series:
       - { series: 'up{instance="well"}', values: 1x40 }

@@ -6,6 +6,7 @@
 #include "render/blame.h"
 #include "render/comparison.h"
 #include "render/diagnosis.h"
+#include "render/markdown.h"
 #include "render/report.h"
 #include "render/save.h"
 #include "render/throttle.h"
@@ -55,7 +56,9 @@ static void report(FILE *out, const struct snapshot *snapshot)
 	struct throttling throttling;
 	struct subtrees all = { 0 };
 	const struct testimony none = { .absence = "" };
+	struct conclusion conclusion;
 	struct diagnosis diagnosis;
+	struct blaming blaming;
 	struct view view;
 
 	memset(style.metrics, true, sizeof(style.metrics));
@@ -66,17 +69,23 @@ static void report(FILE *out, const struct snapshot *snapshot)
 						   tree,
 						   { BY_RUNNABLE } });
 		(tree ? report_print : report_json)(out, &view, &style);
-		(tree ? blame_json : blame_print)(out, &view, SIZE_MAX);
 		view_free(&view);
 	}
 	subtrees_add(&all, snapshot->cgroups);
 	throttling_build(&throttling, snapshot, &all, SIZE_MAX);
 	throttle_print(out, &throttling);
 	throttling_free(&throttling);
+	blaming_build(&blaming, snapshot, &all, UINT64_MAX, SIZE_MAX);
+	blame_print(out, &blaming);
+	blame_json(out, &blaming);
+	blaming_free(&blaming);
 	free(all.roots);
 	diagnose(&diagnosis, snapshot, &none, worst_cgroup(snapshot, &none));
-	diagnosis_print(out, &diagnosis, &inquiry);
-	diagnosis_json(out, &diagnosis, &inquiry);
+	conclude(&conclusion, &diagnosis, &inquiry);
+	diagnosis_print(out, &conclusion);
+	diagnosis_json(out, &conclusion);
+	diagnosis_markdown(out, &conclusion);
+	conclusion_free(&conclusion);
 	diagnosis_free(&diagnosis);
 }
 

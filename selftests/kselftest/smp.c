@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "lib/advice.h"
 #include "lib/pair.h"
 #include "lib/test.h"
 
@@ -328,6 +329,36 @@ TEST_F(smp, affinity_changes_while_throttled)
 	team_check(_metadata, &team);
 	CHECK_EXACT("throttle samples afterwards",
 		    booked("app", LOCKSTAT_THROTTLE).count, 0);
+}
+
+/* Both are bound to one CPU of several, where no weight would help. */
+TEST_F(smp, advice_separates_a_realtime_neighbour)
+{
+	const char *control = CGROUP_MOUNT "/cgroup.subtree_control";
+	const char *command;
+	struct usage start;
+	uint64_t before;
+	pid_t victim;
+
+	NEED_CPUS(2);
+	/* The remedy enables the controller, and this undoes that. */
+	if (!strstr(file_read(control), "cpuset"))
+		MUST(sandbox_override(control, "-cpuset", "-cpuset"));
+	victim = worker_spawn("app", 0, FAIR, spin_forever, NULL);
+	worker_start(victim);
+	worker_start(worker_spawn("hog", 0, 1, spin_forever, NULL));
+
+	start = worker_usage(victim);
+	command = advice_ask("blame", "app", 3 * SEC);
+	before = worker_usage_since(victim, start).run_delay_ns;
+	ASSERT_STREQ("separate-cpus leave-realtime", advice_kinds(command));
+	advice_follow(command, "separate-cpus");
+	sleep_ns(SEC);
+	start = worker_usage(victim);
+	sleep_ns(3 * SEC);
+	CHECK_RANGE("ns queued after",
+		    worker_usage_since(victim, start).run_delay_ns, 0,
+		    before / 2);
 }
 
 SANDBOX_MAIN

@@ -29,6 +29,7 @@ TEST(fields_of_cgroupfs)
 		{ "", "rios=", 0 },
 		{ "8:0 rios=18446744073709551615\n8:1 rios=1\n", "rios=", -1 },
 		{ "0-3,8,10-11\n", "#", 7 },
+		{ "0-3,8,10-11\n", "$", 11 },
 		{ "\n", "#", -1 },
 		{ "3-0\n", "#", -1 },
 	};
@@ -173,8 +174,8 @@ TEST(a_quota_is_found_without_the_throttle_metric)
 TEST(too_little_data_gives_no_verdict)
 {
 #define FEW                                                                    \
-	SAVE("w", APP VALUES("usage_usec=9") WAITS_IN(280, preempt, 3, 300)    \
-			  BLAME("/hog", 300))
+	SAVE("w", APP VALUES("usage_usec=9") WAITS_IN(305, preempt, 3, 900)    \
+			  BLAME("/hog", 900))
 	expect_output(FEW FINDINGS, "[null]");
 	expect_output(FEW SAYS("too little data"), "1");
 	/* It was made 100 ms before the end. */

@@ -38,7 +38,7 @@ static struct host sound_host(const char *lines)
 static void expect_finding(const struct host *host, const char *check,
 			   enum severity severity, const char *remedy)
 {
-	struct finding last = { "", FINDING_OK, .remedy = "" };
+	struct check_result last = { "", FINDING_OK, .remedy = "" };
 	struct checkup checkup;
 
 	checkup_make(&checkup, host);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The export's options, and how many series they make. */
+#include "compute/exposition.h"
 #include "read/parse.h"
 #include "render/prometheus.h"
 #include "unit.h"

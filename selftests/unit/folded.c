@@ -2,7 +2,7 @@
 /* Cgroups without a row are never lost in silence, and never give a wrong figure. */
 #include <stdio.h>
 
-#include "compute/series.h"
+#include "compute/exposition.h"
 #include "render/save.h"
 #include "unit.h"
 

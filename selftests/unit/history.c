@@ -78,13 +78,23 @@ TEST(history_says_what_it_lacks)
 	expect_error("lockstat --since 1m --watch", "leave out");
 }
 
-TEST(history_keeps_a_snapshot_a_minute_for_two_hours)
+TEST(history_keeps_a_snapshot_a_minute_up_to_its_age)
 {
 	expect_output(
 		SHELL
-		"now=$((now / 60 * 60)); keep 130 a; keep 120 a; touch $T/h/notes; keep 0 a;"
+		"SIZE='--history-age 2h'; now=$((now / 60 * 60)); keep 130 a; keep 120 a; touch $T/h/notes; keep 0 a;"
 		"now=$((now + 15)); keep 0 a; ls -A $T/h | wc -l",
 		"3");
+}
+
+TEST(history_is_charted_across_a_reload)
+{
+	expect_output(
+		SHELL
+		"SKEW=-60 keep 990 a; SKEW=-60 keep 980 a; keep 990 b; keep 970 b;"
+		"lockstat history --history $T/h --until 971m |"
+		" sed -n 's/^  ... .. ..:..:.. *\\([^ ]*\\).*/\\1/p; s/^ *no snap/no snap/p'",
+		"600s\nno snapshots for 40.0min\n600s\n20.0min");
 }
 
 TEST(history_is_thinned_to_its_size)
@@ -172,9 +182,9 @@ TEST(history_counts_only_the_time_that_it_covers)
 {
 	expect_output(
 		SHELL
-		"keep 900 a; keep 890 a; keep 115 b; ls $T/h | wc -l;"
+		"SIZE='--history-age 2h'; keep 901 a; keep 900 a; keep 890 a; keep 115 b; ls $T/h | wc -l;"
 		"ask --since 900m --until 891m; keep 0 b; ls $T/h | wc -l",
-		"3\n[10,\"/\",10]\n3");
+		"4\n[10,\"/\",10]\n4");
 	/* A reload does not wait for the next minute. */
 	expect_output(SHELL "keep 9 a; keep 9 b; ls $T/h | wc -l", "2");
 }

@@ -397,7 +397,7 @@ TEST(profile_selections_work_on_one_recording)
 	end_profile();
 }
 
-#define UNDATED " 2>&1 >/dev/null | sed -E \"s/20[-0-9T:]+Z/T/g; s|$D|D|\""
+#define UNDATED " 2>&1 >/dev/null | sed -E \"s/20[-0-9: ]+ UTC/T/g; s|$D|D|\""
 
 TEST(profile_says_what_it_lacks)
 {

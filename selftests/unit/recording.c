@@ -177,7 +177,7 @@ TEST(recording_version_1_sample)
 {
 	expect_output(
 		TRACE("locks") " | sed -n 1,6p",
-		"guest, command ./contend: 351 waits in 403ms from 2026-12-25T07:20:45Z\n"
+		"guest, command ./contend: 351 waits in 403ms from 2026-12-25 07:20:45 UTC\n"
 		"\n"
 		"LOCK         LOST  WAITS      P99  HANDOFF P99  CONVOY  KIND    PROCESS\n"
 		"hot_lock    594ms     59  ~13.9ms       ~217us    3.6%  global  contend/246\n"

@@ -9,7 +9,7 @@
 	ROW("/b", 3, 1) ROW("/app", 4, 1) WAITS_1MS(preempt, 10000)
 #define QUEUED(blame) SAVE("w", SCENE blame)
 #define NOTE "lockstat --input w | grep -o 'blame: .*'"
-#define ADVICE "lockstat blame --input w | sed -n '/^For/p; /^Too/p'"
+#define ADVICE "lockstat blame --input w | sed -n '/^For/p; /^  Too/p'"
 #define WORST "lockstat diagnose --input w | grep -o '/.* ran during [^ ]*'"
 #define FOOTNOTE " with too few samples behind it; measure for longer."
 
@@ -76,7 +76,7 @@ TEST(rough_neighbour_near_the_threshold_gets_no_advice)
 	expect_output(
 		QUEUED(SAMPLED("/a", 1500, 100000000) BLAME("self", 8500))
 			ADVICE,
-		"Too few samples to tell whether /a delays /app enough to change a weight.");
+		"For /app to wait less for /a:\n  Too few samples to tell whether a change is worth it; measure for longer.");
 	expect_output(QUEUED(SAMPLED("/a", 1500, 50000000) BLAME("self", 8500))
 			      ADVICE,
 		      "For /app to wait less for /a:");

@@ -79,6 +79,7 @@ void expect_error(const char *command, const char *cause)
 
 int main(int argc, char **argv)
 {
+	setenv("TZ", "UTC", 1);
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
 	cmocka_set_message_output(CM_OUTPUT_TAP);

@@ -20,6 +20,14 @@
 		"E\n} >" name "; echo end rows=$(grep -c '^cgroup ' " name      \
 		") >>" name "\n"
 
+/* After SAVE("w", ...): a line for its head. */
+#define WITH_HEAD(line) "sed -i '/^window/a " line "' w;"
+/* As a module that counts threads gives it. */
+#define COUNTED WITH_HEAD("threads core_scheduled=0")
+#define POPULATED(path, row, parent, threads)                                  \
+	"cgroup path=" path " row=" #row " parent=" #parent " id=" #row        \
+	" state=live created_ns=0 threads=" #threads "\n"
+
 #define APP ROW("/app", 2, 1)
 #define VALUES(text) "cgroupfs " text "\n"
 /* @count waits of 1 ms, or 4 ms, and what they took in all. */

@@ -11,25 +11,20 @@
 static int report(FILE *out, const struct snapshot *snapshot,
 		  const struct subtrees *subtrees)
 {
-	const struct view_options shape = {
-		.root = subtrees->ancestor,
-		.only = subtrees,
-		.max_depth = options.depth,
-		.order = { BY_RUNNABLE },
-	};
-	struct view view;
+	struct blaming blaming;
 
 	if (!snapshot->available[METRIC_BLAME])
 		die("blame was not measured in this snapshot; 'lockstat report' shows what was");
-	view_build(&view, snapshot, &shape);
-	(options.json ? blame_json : blame_print)(out, &view, options_top());
-	view_free(&view);
+	blaming_build(&blaming, snapshot, subtrees, options.depth,
+		      options_top());
+	(options.json ? blame_json : blame_print)(out, &blaming);
+	blaming_free(&blaming);
 	return EXIT_SUCCESS;
 }
 
 static int run(int argc, char **argv)
 {
-	return measure_and_report(report, CPU_VALUES);
+	return measure_and_report(report, SCHEDULER_VALUES);
 }
 
 const struct cli_command blame_command = {

@@ -11,6 +11,7 @@
 	X(throttle)                                                            \
 	X(blame)                                                               \
 	X(diagnose)                                                            \
+	X(history)                                                             \
 	X(diff)                                                                \
 	X(merge)                                                               \
 	X(snapshot)                                                            \

@@ -4,17 +4,15 @@
 #include "commands/commands.h"
 #include "commands/measure.h"
 #include "commands/options.h"
-#include "common/escape.h"
-#include "common/units.h"
-#include "common/util.h"
 #include "read/witness.h"
 #include "render/diagnosis.h"
+#include "render/markdown.h"
 
 static struct inquiry inquiry;
 static struct witness witness;
 static struct testimony testimony;
 static uint64_t scope_id;
-static bool no_stacks;
+static bool no_stacks, markdown;
 
 /* Any sleep may be a lock's, and which were is known only after the window. */
 static void call_witness(const struct subtrees *subtrees)
@@ -36,29 +34,44 @@ static void hear_witness(const struct cgroup *scope)
 	testimony.absence = xstrdup("its cgroup was made anew meanwhile");
 }
 
+/* By the clock, since "20m" will soon be another time. */
+static char *same_window(const struct snapshot *window)
+{
+	char *times, *all;
+
+	if (options.input && !streq(options.input, "-"))
+		return xasprintf(" --input %s", quoted(options.input));
+	if (!options.since)
+		return xstrdup(options.since_load && !options.input ?
+				       " --since-load" :
+				       "");
+	times = period_options((struct period){ snapshot_start_time(window),
+						window->realtime_ns });
+	all = xasprintf(" %s%s%s", times, options.history ? " --history " : "",
+			options.history ? quoted(options.history) : "");
+	free(times);
+	return all;
+}
+
 static int report(FILE *out, const struct snapshot *snapshot,
 		  const struct subtrees *subtrees)
 {
+	struct conclusion conclusion;
 	struct diagnosis diagnosis;
 
 	hear_witness(subtrees->ancestor);
 	diagnose(&diagnosis, snapshot, &testimony,
 		 inquiry.chosen_for_user ? worst_cgroup(snapshot, &testimony) :
 					   subtrees->ancestor);
-	(options.json ? diagnosis_json : diagnosis_print)(out, &diagnosis,
-							  &inquiry);
+	inquiry.same_window = same_window(snapshot);
+	conclude(&conclusion, &diagnosis, &inquiry);
+	(options.json ? diagnosis_json :
+	 markdown     ? diagnosis_markdown :
+			diagnosis_print)(out, &conclusion);
+	conclusion_free(&conclusion);
+	free(inquiry.same_window);
 	diagnosis_free(&diagnosis);
 	return EXIT_SUCCESS;
-}
-
-static void pass_on(const char *option, const char *value)
-{
-	char *word = shell_word(value);
-	char *all = xasprintf("%s --%s %s", inquiry.same_window, option, word);
-
-	free(inquiry.same_window);
-	free(word);
-	inquiry.same_window = all;
 }
 
 static int run(int argc, char **argv)
@@ -66,18 +79,10 @@ static int run(int argc, char **argv)
 	inquiry.chosen_for_user =
 		!selection_single(&options.selection,
 				  "diagnose gives the verdict on one subtree");
-	inquiry.same_window = xstrdup(
-		options.since_load && !options.input ? " --since-load" : "");
-	if (options.input && !streq(options.input, "-"))
-		pass_on("input", options.input);
-	if (options.since_ns)
-		pass_on("since", format_duration(options.since_ns).text);
-	if (options.until_ns)
-		pass_on("until", format_duration(options.until_ns).text);
-	if (options.history)
-		pass_on("history", options.history);
-	if (witness.runtimes && (no_stacks || options.input ||
-				 options.since_ns || options.since_load))
+	if (markdown && (options.json || options.watch))
+		die("--markdown prints one page; leave out --json and --watch");
+	if (witness.runtimes &&
+	    (no_stacks || options.input || options.since || options.since_load))
 		die("--runtimes is for the stacks of a live window; leave it out, or else --no-stacks, --input, --since and --since-load");
 	if (no_stacks) {
 		testimony.absence = xstrdup("--no-stacks was given");
@@ -85,6 +90,7 @@ static int run(int argc, char **argv)
 		testimony.absence = xstrdup("this is not a live window");
 		before_each_window(call_witness);
 	}
+	options.needs_pools = true;
 	return measure_and_report(report, ALL_VALUES);
 }
 
@@ -93,6 +99,8 @@ static const struct cli_option own_options[] = {
 	  .flag = &no_stacks },
 	{ "runtimes", "FILE", "give lockstat-trace these rules for stacks",
 	  .string = &witness.runtimes },
+	{ "markdown", NULL, "print a page for an incident report",
+	  .flag = &markdown },
 	{ "json", NULL, "print JSON, one line for each report",
 	  .flag = &options.json },
 	{ NULL },

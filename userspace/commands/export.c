@@ -4,23 +4,26 @@
 #include <time.h>
 
 #include "commands/commands.h"
-#include "commands/history.h"
 #include "commands/options.h"
 #include "common/clock.h"
 #include "common/replace.h"
 #include "common/units.h"
 #include "common/util.h"
+#include "compute/exposition.h"
 #include "compute/names.h"
 #include "compute/paths.h"
+#include "history/storage.h"
 #include "read/device.h"
 #include "read/parse.h"
 #include "render/prometheus.h"
 
 #define MIB (UINT64_C(1) << 20)
+#define DAY_NS (86400 * NSEC_PER_SEC)
 
 static struct export_options shape = EXPORT_DEFAULTS;
 static const char *textfile_folder;
 static uint64_t history_mib = 128;
+static uint64_t history_age_ns = 7 * DAY_NS;
 static bool metrics_chosen;
 
 /* They are megabytes, and stdio would write a page at a time. */
@@ -52,8 +55,10 @@ static int keep_history(const struct snapshot *totals)
 {
 	if (!options.history)
 		return 0;
-	return history_add(options.history, totals,
-			   min_u64(history_mib, UINT32_MAX) * MIB);
+	return history_add(
+		options.history, totals,
+		(struct history_limits){ min_u64(history_mib, UINT32_MAX) * MIB,
+					 history_age_ns });
 }
 
 /* The series need only the CPU's values, but the history keeps all. */
@@ -245,8 +250,10 @@ static const struct cli_option own_options[] = {
 	  .string = &textfile_folder },
 	{ "interval", "TIME", "do so again this often, until stopped",
 	  .duration = &options.interval_ns },
-	{ "history", "DIR", "keep a snapshot a minute there, for two hours",
+	{ "history", "DIR", "keep a snapshot a minute there, fewer with age",
 	  .string = &options.history },
+	{ "history-age", "TIME", "reach back this far (7d)",
+	  .duration = &history_age_ns },
 	{ "history-size", "MIB", "thin those out beyond this size (128)",
 	  .number = &history_mib },
 	{ "depth", "N", "add deeper cgroups to their ancestor N levels down",

@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "commands/history.h"
 #include "commands/options.h"
 #include "common/clock.h"
 #include "common/escape.h"
@@ -13,8 +12,12 @@
 #include "common/util.h"
 #include "read/device.h"
 #include "read/parse.h"
+#include "read/pools.h"
 
 #define DEFAULT_INTERVAL_NS (5 * NSEC_PER_SEC)
+/* A live window of several usual ones is looked at in steps, to find a peak. */
+#define MIN_STEPS 4
+#define MAX_STEPS 60
 
 static void (*prepare_window)(const struct subtrees *subtrees);
 
@@ -29,13 +32,11 @@ static void check_options(void)
 		die("a saved file's time is fixed; leave out --interval and --watch, or --input");
 	if (options.since_load && options.interval_ns && !options.watch)
 		die("--since-load and --interval ask for different windows; give only one");
-	if ((options.until_ns || options.history) && !options.since_ns)
+	if ((options.until || options.history) && !options.since)
 		die("--until and --history need a start; add --since TIME");
-	if (options.since_ns && (options.input || options.interval_ns ||
-				 options.since_load || options.watch))
+	if (options.since && (options.input || options.interval_ns ||
+			      options.since_load || options.watch))
 		die("--since gives the window; leave out --input, --interval, --since-load and --watch");
-	if (options.since_ns && options.until_ns >= options.since_ns)
-		die("--since must be longer ago than --until; write, say, --since 20m --until 10m");
 }
 
 static const struct cgroup *find_or_die(const struct snapshot *snapshot,
@@ -102,13 +103,15 @@ static int redraw(report_fn *report, const struct snapshot *snapshot,
 	return status;
 }
 
-static int show(report_fn *report, const struct snapshot *snapshot)
+static int show(report_fn *report, struct snapshot *snapshot)
 {
 	const struct subtrees subtrees = selected(snapshot);
 	const bool watching = options.watch && !options.json;
 	const char *term = getenv("TERM");
 	int status;
 
+	if (options.needs_pools && snapshot->is_window && !options.input)
+		pools_identify(snapshot, &subtrees);
 	if (watching && isatty(STDOUT_FILENO) &&
 	    !(term && streq(term, "dumb"))) {
 		status = redraw(report, snapshot, &subtrees);
@@ -122,23 +125,66 @@ static int show(report_fn *report, const struct snapshot *snapshot)
 	return status;
 }
 
+/* The latest of a window's inner snapshots, and the steps up to it. */
+struct stepper {
+	struct snapshot last;
+	struct course course;
+};
+
+/* A step that fails is left out: the window's two ends will say what is wrong. */
+static void add_step(struct stepper *stepper, const struct snapshot *start,
+		     const struct snapshot *now)
+{
+	struct snapshot step = { 0 };
+
+	if (!snapshot_subtract(&step,
+			       stepper->last.instance ? &stepper->last : start,
+			       now))
+		course_add(&stepper->course, &step);
+	snapshot_free(&step);
+	snapshot_free(&stepper->last);
+}
+
+static void wait_in_steps(struct stepper *stepper, const struct snapshot *start,
+			  uint64_t began, uint64_t interval)
+{
+	const uint64_t nr = min_u64(interval / DEFAULT_INTERVAL_NS, MAX_STEPS);
+	const bool wanted = nr >= MIN_STEPS && !options.since_load &&
+			    !options.saving;
+
+	for (uint64_t i = 1; wanted && i < nr; i++) {
+		struct snapshot now = { 0 };
+
+		sleep_until(add_saturating(began, interval / nr * i));
+		if (snapshot_take(&now, NO_VALUES))
+			continue;
+		add_step(stepper, start, &now);
+		stepper->last = now;
+	}
+	sleep_until(add_saturating(began, interval));
+}
+
 /* Moves @totals on to the present, and reports on the way. */
 static int next_window(report_fn *report, enum extent extent,
-		       struct snapshot *totals)
+		       struct snapshot *totals, struct stepper *stepper)
 {
 	struct snapshot later, window = { 0 };
 	int status = EXIT_SUCCESS;
 
 	or_die(snapshot_take(&later, extent));
+	if (stepper->last.instance)
+		add_step(stepper, totals, &later);
 	if (options.since_load) {
 		status = show(report, &later);
 	} else if (options.watch && !streq(totals->instance, later.instance)) {
 		warning("the module was reloaded; starting a new window");
 	} else {
 		or_die(snapshot_subtract(&window, totals, &later));
+		window.course = &stepper->course;
 		status = show(report, &window);
 		snapshot_free(&window);
 	}
+	course_free(&stepper->course);
 	snapshot_free(totals);
 	*totals = later;
 	return status;
@@ -181,9 +227,11 @@ static int measure_live(report_fn *report, enum extent extent,
 	}
 	if (!options.since_load || options.watch) {
 		do {
-			sleep_until(add_saturating(began, interval));
+			struct stepper stepper = { 0 };
+
+			wait_in_steps(&stepper, totals, began, interval);
 			began = monotonic_ns();
-			status = next_window(report, extent, totals);
+			status = next_window(report, extent, totals, &stepper);
 			if (options.watch)
 				prepare(totals);
 		} while (options.watch);
@@ -194,6 +242,7 @@ static int measure_live(report_fn *report, enum extent extent,
 int measure_and_report(report_fn *report, enum extent extent)
 {
 	struct snapshot snapshot = { 0 };
+	struct course course = { 0 };
 	int status;
 
 	check_options();
@@ -201,15 +250,16 @@ int measure_and_report(report_fn *report, enum extent extent)
 		or_die((options.since_load ? totals_load : snapshot_load)(
 			&snapshot, options.input));
 		status = show(report, &snapshot);
-	} else if (options.since_ns) {
-		or_die(history_window(&snapshot,
-				      options.history ? options.history :
-							HISTORY_FOLDER,
-				      options.since_ns, options.until_ns));
+	} else if (options.since) {
+		const struct history_search search =
+			options_search(options.since);
+
+		or_die(history_window(&snapshot, &course, &search));
 		status = show(report, &snapshot);
 	} else {
 		status = measure_live(report, extent, &snapshot);
 	}
 	snapshot_free(&snapshot);
+	course_free(&course);
 	return status;
 }

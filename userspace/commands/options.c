@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "commands/history.h"
+#include "history/files.h"
 #include "render/parts.h"
 
 #define NOT_GIVEN UINT64_MAX
@@ -28,10 +28,11 @@ const struct cli_option window_options[] = {
 };
 
 const struct cli_option history_options[] = {
-	{ "since", "TIME", "report from this long ago, out of the history",
-	  .duration = &options.since_ns },
-	{ "until", "TIME", "and up to this long ago, not up to now",
-	  .duration = &options.until_ns },
+	{ "since", "TIME",
+	  "from the history: 20m ago, 03:00, 'yesterday 23:30'",
+	  .string = &options.since },
+	{ "until", "TIME", "and up to this time, not up to now",
+	  .string = &options.until },
 	{ "history", "DIR", "where it is kept (" HISTORY_FOLDER ")",
 	  .string = &options.history },
 	{ NULL },
@@ -117,6 +118,16 @@ int options_parse_metrics(const char *list, bool chosen[NR_MEASURES])
 	}
 	free(copy);
 	return first;
+}
+
+struct history_search options_search(const char *since)
+{
+	struct history_search search = { options.history };
+	const uint64_t now = realtime_ns();
+
+	or_die(period_parse(&search.period, since, options.until, now));
+	search.to_now = search.period.to_ns == now;
+	return search;
 }
 
 size_t options_top(void)

@@ -5,15 +5,19 @@
 
 #include "common/cli.h"
 #include "compute/view.h"
+#include "history/search.h"
 #include "read/select.h"
 
 struct options {
 	const char *input;
 	/* Zero if not given. */
 	uint64_t interval_ns;
-	uint64_t since_ns, until_ns;
-	const char *history;
+	const char *since, *until, *history;
 	bool since_load, watch, json;
+	/* The window is for a file, which has no room for its course. */
+	bool saving;
+	/* The report may tell a runtime the size of its pool. */
+	bool needs_pools;
 	struct selection selection;
 	uint64_t depth, top;
 };
@@ -44,6 +48,8 @@ void options_add_cgroup(const char *path);
 void options_add_unit(const char *name);
 void options_add_pod(const char *name);
 void options_add_container(const char *id);
+/* From @since, --until and --history. Exits if they are wrong. */
+struct history_search options_search(const char *since);
 /* How many rows to show: --top, or else the default for the kind of output. */
 size_t options_top(void);
 

@@ -6,7 +6,7 @@
 #include "commands/commands.h"
 #include "commands/measure.h"
 #include "commands/options.h"
-#include "common/util.h"
+#include "compute/caveats.h"
 
 static struct report_style style;
 static struct view_options shape;
@@ -28,9 +28,10 @@ static void choose_default_metrics(void)
 {
 	if (!metrics_chosen) {
 		memset(style.metrics, true, sizeof(style.metrics));
-		/* Mostly idle pools, which a newcomer would take for trouble. */
-		style.metrics[LOCKSTAT_PARK_WAIT] = options.json;
-		style.metrics[LOCKSTAT_PARK_HANDOFF] = options.json;
+		/* A newcomer would take idle pools for trouble. */
+		for (size_t i = 0; !options.json && i < LOCKSTAT_NR_METRICS;
+		     i++)
+			style.metrics[i] = !metric_traits[i].idle;
 	} else if (first_metric < 0) {
 		/* A counter is shown beside the waits that it splits. */
 		style.metrics[LOCKSTAT_WAKEUP] = style.metrics[METRIC_BLAME];
@@ -81,7 +82,9 @@ static int report(FILE *out, const struct snapshot *snapshot,
 	shape.root = subtrees->ancestor;
 	shape.only = subtrees;
 	view_build(&view, snapshot, &shape);
+	remark_on_platform(&style.blind_spots, snapshot);
 	(options.json ? report_json : report_print)(out, &view, &style);
+	texts_free(&style.blind_spots);
 	view_free(&view);
 	return EXIT_SUCCESS;
 }

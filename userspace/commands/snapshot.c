@@ -16,7 +16,8 @@ static int save(FILE *out, const struct snapshot *snapshot,
 static int run(int argc, char **argv)
 {
 	options.since_load = !options.interval_ns && !options.input &&
-			     !options.since_ns;
+			     !options.since;
+	options.saving = options.needs_pools = true;
 	return measure_and_report(save, ALL_VALUES);
 }
 

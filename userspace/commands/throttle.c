@@ -20,7 +20,8 @@ static int report(FILE *out, const struct snapshot *snapshot,
 
 static int run(int argc, char **argv)
 {
-	return measure_and_report(report, CPU_VALUES);
+	options.needs_pools = true;
+	return measure_and_report(report, SCHEDULER_VALUES);
 }
 
 const struct cli_command throttle_command = {

@@ -93,10 +93,8 @@ void escape_message(char *out, const char *message)
 	escape(out, message, true);
 }
 
-void put_quoted(FILE *out, const char *name)
+void put_quoted_text(FILE *out, const char *text)
 {
-	char *text = escape_name(name);
-
 	putc_unlocked('"', out);
 	for (const char *c = text; *c; c++) {
 		if (*c == '"' || *c == '\\')
@@ -104,7 +102,27 @@ void put_quoted(FILE *out, const char *name)
 		putc_unlocked(*c, out);
 	}
 	putc_unlocked('"', out);
+}
+
+void put_quoted(FILE *out, const char *name)
+{
+	char *text = escape_name(name);
+
+	put_quoted_text(out, text);
 	free(text);
+}
+
+void put_markdown(FILE *out, const char *text)
+{
+	for (const char *c = text; *c; c++) {
+		const bool in_word = c > text &&
+				     isalnum((unsigned char)c[-1]) &&
+				     isalnum((unsigned char)c[1]);
+
+		if (strchr("\\`*[]<>|&~$", *c) || (*c == '_' && !in_word))
+			putc('\\', out);
+		putc(*c, out);
+	}
 }
 
 void put_encoded(FILE *out, const char *value)

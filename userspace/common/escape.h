@@ -18,6 +18,9 @@ char *escape_name(const char *name);
 void escape_message(char *out, const char *message);
 /* Write escape_name() in double quotes, as JSON and Prometheus both want it. */
 void put_quoted(FILE *out, const char *name);
+/* These two are for text whose names are escaped already. */
+void put_quoted_text(FILE *out, const char *text);
+void put_markdown(FILE *out, const char *text);
 /* Write a value of the snapshot format. */
 void put_encoded(FILE *out, const char *value);
 /* Undo any of these in place. False for a bad escape or an escaped NUL. */

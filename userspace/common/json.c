@@ -63,6 +63,14 @@ void json_string(struct json *json, const char *key, const char *value)
 		json_null(json, key);
 }
 
+void json_text(struct json *json, const char *key, const char *text)
+{
+	if (text)
+		put_quoted_text(member(json, key), text);
+	else
+		json_null(json, key);
+}
+
 void json_u64(struct json *json, const char *key, uint64_t value)
 {
 	fprintf(member(json, key), "%" PRIu64, value);

@@ -21,6 +21,8 @@ void json_array(struct json *json, const char *key);
 void json_end_array(struct json *json);
 /* Writes escape_name() of @value, or null for NULL. */
 void json_string(struct json *json, const char *key, const char *value);
+/* The same for a sentence, whose names are escaped already. */
+void json_text(struct json *json, const char *key, const char *text);
 void json_u64(struct json *json, const char *key, uint64_t value);
 void json_i64(struct json *json, const char *key, int64_t value);
 void json_u64_or_null(struct json *json, const char *key, bool known,

@@ -214,6 +214,15 @@ static bool wants_colour(FILE *out)
 	       !(refusal && *refusal);
 }
 
+static void table_free(struct table *table)
+{
+	for (size_t i = 0; i < table->nr_cells; i++)
+		free(table->cells[i].text);
+	free(table->cells);
+	free(table->columns);
+	free(table);
+}
+
 void table_print(struct table *table, FILE *out)
 {
 	const bool bold = wants_colour(out);
@@ -238,9 +247,23 @@ void table_print(struct table *table, FILE *out)
 			pending = 0;
 		}
 	}
-	for (size_t i = 0; i < table->nr_cells; i++)
-		free(table->cells[i].text);
-	free(table->cells);
-	free(table->columns);
-	free(table);
+	table_free(table);
+}
+
+void table_print_markdown(struct table *table, FILE *out)
+{
+	for (size_t i = 0; i < table->nr_cells; i++) {
+		const struct cell *cell = &table->cells[i];
+
+		fputs("| ", out);
+		put_markdown(out, cell->text);
+		fputs(cell->column + 1 == table->nr_columns ? " |\n" : " ",
+		      out);
+		if (i + 1 != table->nr_columns)
+			continue;
+		for (size_t c = 0; c < table->nr_columns; c++)
+			fputs(table->columns[c].right ? "|--:" : "|---", out);
+		fputs("|\n", out);
+	}
+	table_free(table);
 }

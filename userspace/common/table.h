@@ -29,6 +29,8 @@ void table_name(struct table *table, const char *name);
 PRINTF_LIKE(2) void table_note(struct table *table, const char *format, ...);
 /* Print the table and free it. */
 void table_print(struct table *table, FILE *out);
+/* Likewise, for one without notes. */
+void table_print_markdown(struct table *table, FILE *out);
 
 /* Print a paragraph, each of whose lines is indented. */
 PRINTF_LIKE(3)

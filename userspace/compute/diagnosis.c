@@ -11,11 +11,10 @@
 #include "common/units.h"
 #include "common/util.h"
 #include "compute/others.h"
-#include "compute/quota.h"
 #include "compute/view.h"
 
 /* A cause matters from this many threads, and this share of the active ones. */
-#define MIN_THREADS 0.01
+#define MIN_THREADS 0.05
 #define MIN_SHARE 0.1
 /* A pool's threads queue behind each other a little at any load. */
 #define MIN_OWN_THREADS 0.25
@@ -39,6 +38,9 @@ const char *const verdict_names[] = {
 	[NOTHING_FOUND] = "nothing-found",
 	[RESOURCE_BOUND] = "resource-bound",
 	[PAUSE_BOUND] = "pause-bound",
+	[BUDGET_BOUND] = "budget-bound",
+	[STOPPED] = "stopped",
+	[FROZEN] = "frozen",
 	[TOO_LITTLE_DATA] = NULL,
 };
 
@@ -48,35 +50,14 @@ static double greater(double a, double b)
 	return b > a ? b : a;
 }
 
+static double lesser(double a, double b)
+{
+	return b < a ? b : a;
+}
+
 static double or_zero(double value)
 {
 	return greater(0, value);
-}
-
-double value_growth(const struct snapshot *snapshot,
-		    const struct cgroup *cgroup, enum value value)
-{
-	/* In totals, the kernel counts from another moment than the module. */
-	return snapshot->is_window && cgroup && cgroup->known[value] ?
-		       (double)cgroup->values[value] :
-		       NAN;
-}
-
-double value_rate(const struct snapshot *snapshot, const struct cgroup *cgroup,
-		  enum value value)
-{
-	const uint64_t span_ns = cgroup ? cgroup_span_ns(snapshot, cgroup) : 0;
-
-	return span_ns ? value_growth(snapshot, cgroup, value) *
-				 ratio(NSEC_PER_SEC, span_ns) :
-			 NAN;
-}
-
-double value_share(const struct snapshot *snapshot, const struct cgroup *cgroup,
-		   enum value value)
-{
-	return value_rate(snapshot, cgroup, value) *
-	       ratio(NSEC_PER_USEC, NSEC_PER_SEC);
 }
 
 uint64_t memory_limit(const struct cgroup *cgroup)
@@ -90,8 +71,6 @@ uint64_t memory_limit(const struct cgroup *cgroup)
 static void find_limits(struct diagnosis *d)
 {
 	for (const struct cgroup *up = d->cgroup; up; up = up->parent) {
-		if (!d->cpus)
-			d->cpus = up->values[CPUSET_CPUS];
 		/* A limit that binds counts for more than a nearer one. */
 		if (d->quota_owner ?
 			    quota_binds(up) && !quota_binds(d->quota_owner) :
@@ -100,8 +79,50 @@ static void find_limits(struct diagnosis *d)
 		if (!d->memory_owner && memory_limit(up))
 			d->memory_owner = up;
 	}
-	if (!d->cpus)
-		d->cpus = d->snapshot->cpus;
+	d->cpus = cgroup_cpus(d->snapshot, d->cgroup);
+}
+
+static void heed_limit(struct diagnosis *d, const struct cgroup *limit)
+{
+	const struct unseen unseen = find_unseen(d->snapshot, d->survey, limit);
+
+	if (quota_binds(limit) &&
+	    (!d->binder ||
+	     limit->values[CPU_THROTTLED] > d->binder->values[CPU_THROTTLED]))
+		d->binder = limit;
+	d->unseen.kernel_ns =
+		add_saturating(d->unseen.kernel_ns, unseen.kernel_ns);
+	d->unseen.module_ns =
+		add_saturating(d->unseen.module_ns, unseen.module_ns);
+	d->unseen.idle_ns = add_saturating(d->unseen.idle_ns, unseen.idle_ns);
+	d->unseen.wholly |= unseen.wholly;
+}
+
+static void survey_subtree(struct diagnosis *d)
+{
+	const struct snapshot *snapshot = d->snapshot;
+	bool *within = snapshot_subtree(snapshot, d->cgroup);
+
+	d->survey = limits_survey(snapshot);
+	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
+		if (!within[i])
+			continue;
+		d->nr_threads = add_saturating(d->nr_threads,
+					       snapshot->cgroups[i].threads);
+		heed_limit(d, &snapshot->cgroups[i]);
+	}
+	for (const struct cgroup *up = d->cgroup->parent; up; up = up->parent)
+		heed_limit(d, up);
+	free(within);
+}
+
+bool has_lasted(const struct diagnosis *diagnosis, enum waiting_state state)
+{
+	const struct samples *samples = &diagnosis->samples;
+
+	return waiting_is_stuck(samples, state) ||
+	       (samples->waiting[state].threads &&
+		samples->waiting[state].oldest_ns >= diagnosis->span_ns / 2);
 }
 
 static void count_threads(struct diagnosis *d)
@@ -117,11 +138,37 @@ static void count_threads(struct diagnosis *d)
 
 	/* Young waits only make up for those that began before the window. */
 	for (size_t i = 0; i < NR_WAITING; i++)
-		if (waiting_is_stuck(&d->samples, i) ||
-		    d->samples.waiting[i].oldest_ns >= d->span_ns / 2)
+		if (has_lasted(d, i))
 			d->under_way[i] =
 				ratio(under_way_ns(snapshot, &d->samples, i),
 				      d->span_ns);
+}
+
+/*
+ * Throttling that the module missed was booked as queueing, and blamed on an idle
+ * CPU or on whoever ran. The kernel counts it for each CPU, so it is multiplied by
+ * the threads that shared one, which shows in how they queued behind each other.
+ */
+static void reclaim_unseen(struct diagnosis *d)
+{
+	double *held = d->held;
+	const double sharers =
+		1 + or_zero(lesser(held[CPU_BOUND] / d->running, UINT16_MAX));
+	const double missing =
+		sharers *
+		ratio(sub_saturating(d->unseen.kernel_ns, d->unseen.module_ns),
+		      d->span_ns);
+	const double idle =
+		lesser(d->on_idle_cpu,
+		       d->unseen.wholly ? ratio(d->unseen.idle_ns, d->span_ns) :
+					  missing);
+	const double others = d->unseen.wholly ? lesser(or_zero(missing - idle),
+							held[NEIGHBOUR_BOUND]) :
+						 0;
+
+	d->on_idle_cpu -= idle;
+	held[NEIGHBOUR_BOUND] -= others;
+	held[QUOTA_BOUND] += idle + others;
 }
 
 static void split_runnable_time(struct diagnosis *d)
@@ -132,12 +179,9 @@ static void split_runnable_time(struct diagnosis *d)
 	const uint64_t explained =
 		sub_saturating(all, add_saturating(unnamed[BLAME_UNKNOWN].ns,
 						   others.unexplained_ns));
-	const double own =
-		ratio(add_saturating(unnamed[BLAME_SELF].ns, others.inside_ns),
-		      explained);
-	const double idle = ratio(unnamed[BLAME_IDLE].ns, explained);
 	const double queued = or_zero(d->threads[LOCKSTAT_WAKEUP]) +
 			      or_zero(d->threads[LOCKSTAT_PREEMPT]);
+	const double each_ns = queued * ratio(1, explained);
 	const double kernel_throttled = or_zero(
 		value_share(d->snapshot, d->quota_owner, CPU_THROTTLED));
 	/* The best guess where blame has nothing to say. */
@@ -145,25 +189,40 @@ static void split_runnable_time(struct diagnosis *d)
 		d->running >= MUCH_OF_SPAN ? CPU_BOUND : NEIGHBOUR_BOUND;
 	double *held = d->held;
 
-	if (explained) {
-		held[CPU_BOUND] = queued * own;
-		held[NEIGHBOUR_BOUND] = queued * or_zero(1 - own - idle);
-	} else {
-		held[likely] = queued;
-	}
+	held[CPU_BOUND] =
+		each_ns * (double)add_saturating(unnamed[BLAME_SELF].ns,
+						 others.inside_ns);
+	held[BUDGET_BOUND] = each_ns * (double)unnamed[BLAME_BUDGET].ns;
+	d->on_idle_cpu = each_ns * (double)unnamed[BLAME_IDLE].ns;
+	d->behind_reader = each_ns * (double)unnamed[BLAME_READER].ns;
+	held[explained ? NEIGHBOUR_BOUND : likely] +=
+		or_zero(queued - held[CPU_BOUND] - held[BUDGET_BOUND] -
+			d->on_idle_cpu - d->behind_reader);
+	d->unexplained = 1 - ratio(explained, all);
 
-	held[QUOTA_BOUND] = d->threads[LOCKSTAT_THROTTLE];
-	if (isnan(held[QUOTA_BOUND])) {
-		/* The time is in the other two, blamed on whoever ran. */
-		held[QUOTA_BOUND] =
-			queued < kernel_throttled ? queued : kernel_throttled;
-		held[NEIGHBOUR_BOUND] =
-			or_zero(held[NEIGHBOUR_BOUND] - held[QUOTA_BOUND]);
-	}
+	/* If it is unavailable, that may be for only a part of the window. */
+	held[QUOTA_BOUND] =
+		ratio(d->samples.hists[LOCKSTAT_THROTTLE].sum_ns, d->span_ns);
+	if (d->unseen.kernel_ns)
+		reclaim_unseen(d);
 
-	if (d->under_way[WAITING_RUNNABLE] > queued + held[QUOTA_BOUND])
+	if (d->under_way[WAITING_RUNNABLE] > queued + held[QUOTA_BOUND]) {
 		held[kernel_throttled >= MUCH_OF_SPAN ? QUOTA_BOUND : likely] +=
 			d->under_way[WAITING_RUNNABLE];
+		d->unexplained = 1;
+	}
+}
+
+/* One stopped job says nothing of a subtree whose other threads can run. */
+static void count_halted(struct diagnosis *d)
+{
+	const uint64_t stopped = d->samples.waiting[WAITING_STOPPED].threads;
+	const uint64_t frozen = d->samples.waiting[WAITING_FROZEN].threads;
+
+	if (add_saturating(stopped, frozen) < d->nr_threads)
+		return;
+	d->held[STOPPED] = (double)stopped * d->under_way[WAITING_STOPPED];
+	d->held[FROZEN] = (double)frozen * d->under_way[WAITING_FROZEN];
 }
 
 static bool outlasts(uint64_t age_ns, uint64_t window_ns)
@@ -182,7 +241,7 @@ static bool has_busy_parks(const struct diagnosis *d)
 		return false;
 	if (has_stacks(d))
 		return by_stacks[SLEEP_OTHER] >
-		       greater(MIN_THREADS, by_stacks[SLEEP_LOCK] +
+		       greater(FEW_THREADS, by_stacks[SLEEP_LOCK] +
 						    by_stacks[SLEEP_RESOURCE]);
 	return snapshot_hinting(d->snapshot) != HINTED_THROUGHOUT &&
 	       d->threads[LOCKSTAT_PARK_WAIT] >
@@ -234,8 +293,9 @@ static void split_lock_time(struct diagnosis *d)
 	const double waiting = or_zero(d->threads[LOCKSTAT_LOCK_WAIT]);
 	const double asleep = has_stacks(d) ? locks_by_stacks(d) :
 					      locks_by_snapshots(d);
-	const double kernel = or_zero(d->threads[LOCKSTAT_KERNEL_SPIN]) +
-			      or_zero(d->threads[LOCKSTAT_KERNEL_SLEEP]);
+	const double kernel =
+		ratio(samples_view_ns(samples, LOCKSTAT_VIEW_KERNEL_LOCK),
+		      d->span_ns);
 	const double convoy = samples_convoy_share(samples, CONVOY_THROTTLED) +
 			      samples_convoy_share(samples, CONVOY_PREEMPTED);
 
@@ -252,8 +312,7 @@ static void split_lock_time(struct diagnosis *d)
 	}
 }
 
-static bool matters(const struct diagnosis *d, enum verdict cause,
-		    double active)
+static bool matters(const struct diagnosis *d, enum verdict cause, double least)
 {
 	if (cause == MEMORY_PRESSURE &&
 	    value_growth(d->snapshot, d->cgroup, MEMORY_OOM_KILLS) > 0)
@@ -263,7 +322,9 @@ static bool matters(const struct diagnosis *d, enum verdict cause,
 		return d->saturated;
 	if (cause == LOCK_BOUND && d->deadlocked)
 		return true;
-	return d->held[cause] >= greater(MIN_THREADS, MIN_SHARE * active);
+	if (cause == STOPPED || cause == FROZEN)
+		return d->held[cause];
+	return d->held[cause] >= greater(least, MIN_SHARE * d->active);
 }
 
 /* A convoy comes before the stalls that cause it, unless they dwarf it. */
@@ -272,24 +333,39 @@ static double weight(const struct diagnosis *d, enum verdict cause)
 	return d->held[cause] * (cause == LOCK_CONVOY ? 2 : 1);
 }
 
+/* Among the findings from @first on. */
+static void insert(struct diagnosis *d, size_t first, enum verdict cause)
+{
+	size_t i = d->nr_findings + d->nr_minor;
+
+	for (; i > first && weight(d, d->findings[i - 1]) < weight(d, cause);
+	     i--)
+		d->findings[i] = d->findings[i - 1];
+	d->findings[i] = cause;
+}
+
 static void rank_causes(struct diagnosis *d)
 {
-	double active = isnan(d->running) ? ASSUMED_RUNNING : d->running;
-
+	d->active = isnan(d->running) ? ASSUMED_RUNNING : d->running;
 	for (enum verdict cause = 0; cause < NR_CAUSES; cause++)
-		active += d->held[cause];
-	d->idle = active < MIN_THREADS;
+		if (cause != STOPPED && cause != FROZEN)
+			d->active += d->held[cause];
+	d->idle = d->active + d->on_idle_cpu < FEW_THREADS;
+	for (enum waiting_state state = 0; state < NR_WAITING; state++)
+		d->idle &= !has_lasted(d, state);
 
 	for (enum verdict cause = 0; cause < NR_CAUSES; cause++) {
-		size_t i = d->nr_findings;
-
-		if (!matters(d, cause, active))
-			continue;
-		for (; i && weight(d, d->findings[i - 1]) < weight(d, cause);
-		     i--)
-			d->findings[i] = d->findings[i - 1];
-		d->findings[i] = cause;
-		d->nr_findings++;
+		if (matters(d, cause, MIN_THREADS)) {
+			insert(d, 0, cause);
+			d->nr_findings++;
+		}
+	}
+	for (enum verdict cause = 0; cause < NR_CAUSES; cause++) {
+		if (!matters(d, cause, MIN_THREADS) &&
+		    matters(d, cause, FEW_THREADS)) {
+			insert(d, d->nr_findings, cause);
+			d->nr_minor++;
+		}
 	}
 }
 
@@ -301,7 +377,8 @@ static bool has_enough_data(const struct diagnosis *d)
 		return false;
 	/* The kernel's own counters come with no count of waits. */
 	return !d->nr_findings || cause == MEMORY_PRESSURE ||
-	       cause == IO_BOUND || d->saturated || d->deadlocked ||
+	       cause == IO_BOUND || cause == STOPPED || cause == FROZEN ||
+	       d->saturated || d->deadlocked ||
 	       d->held[cause] >= MUCH_OF_SPAN ||
 	       samples_switches(&d->samples) >= MIN_WAITS;
 }
@@ -319,10 +396,12 @@ void diagnose(struct diagnosis *diagnosis, const struct snapshot *snapshot,
 	};
 
 	find_limits(&d);
+	survey_subtree(&d);
 	count_threads(&d);
 	d.saturated = d.running > SATURATED * d.cpus;
 	split_runnable_time(&d);
 	split_lock_time(&d);
+	count_halted(&d);
 	d.held[MEMORY_PRESSURE] =
 		or_zero(value_share(snapshot, cgroup, MEMORY_SOME));
 	/* Reading back what was reclaimed counts as both kinds of pressure. */
@@ -336,7 +415,7 @@ void diagnose(struct diagnosis *diagnosis, const struct snapshot *snapshot,
 		d.verdict = d.nr_findings ? d.findings[0] : NOTHING_FOUND;
 	} else {
 		d.verdict = TOO_LITTLE_DATA;
-		d.nr_findings = 0;
+		d.nr_findings = d.nr_minor = 0;
 	}
 	*diagnosis = d;
 }
@@ -345,6 +424,7 @@ void diagnosis_free(struct diagnosis *diagnosis)
 {
 	samples_free(&diagnosis->samples);
 	free(diagnosis->evidence.suspects);
+	free(diagnosis->survey);
 }
 
 /* For each cgroup, the time that stacks show its own threads to have lost. */

@@ -3,6 +3,7 @@
 #ifndef LOCKSTAT_COMPUTE_DIAGNOSIS_H
 #define LOCKSTAT_COMPUTE_DIAGNOSIS_H
 
+#include "compute/limits.h"
 #include "compute/testimony.h"
 
 enum verdict {
@@ -15,6 +16,9 @@ enum verdict {
 	IO_BOUND,
 	RESOURCE_BOUND,
 	PAUSE_BOUND,
+	BUDGET_BOUND,
+	STOPPED,
+	FROZEN,
 	NR_CAUSES,
 	NOTHING_FOUND = NR_CAUSES,
 	TOO_LITTLE_DATA,
@@ -41,15 +45,28 @@ struct diagnosis {
 	double threads[LOCKSTAT_NR_METRICS], under_way[NR_WAITING];
 	/* The nearest cgroups with a quota and with a memory limit, or NULL. */
 	const struct cgroup *quota_owner, *memory_owner;
+	/* The limit above or within it that throttled longest, or NULL. */
+	const struct cgroup *binder;
+	/* Summed over those limits. */
+	struct unseen unseen;
+	struct below *survey;
+	/* How many it had at the end, if the module counts them. */
+	uint64_t nr_threads;
 
 	/* Threads that each cause held. No time is counted under two. */
 	double held[NR_CAUSES];
-	/* The causes that matter, worst first. */
+	/* Queued threads that no cause has: on an idle CPU, and behind the reader. */
+	double on_idle_cpu, behind_reader;
+	/* The share of its queueing that blame does not explain. */
+	double unexplained;
+	/* Those that ran or were held. */
+	double active;
+	/* Worst first: the causes that matter, and then those that are minor. */
 	enum verdict findings[NR_CAUSES];
-	size_t nr_findings;
+	size_t nr_findings, nr_minor;
 	enum verdict verdict;
 
-	/* It hardly ran or waited. */
+	/* It hardly ran or waited, and nothing is known to have stopped it. */
 	bool idle;
 	/* It uses nearly all of its CPUs. */
 	bool saturated;
@@ -78,14 +95,8 @@ void diagnosis_free(struct diagnosis *diagnosis);
 const struct cgroup *worst_cgroup(const struct snapshot *snapshot,
 				  const struct testimony *testimony);
 
-/* What a counter of cgroupfs grew by: in all, and in each second. */
-double value_growth(const struct snapshot *snapshot,
-		    const struct cgroup *cgroup, enum value value);
-double value_rate(const struct snapshot *snapshot, const struct cgroup *cgroup,
-		  enum value value);
-/* For a counter of microseconds, the share of the time. */
-double value_share(const struct snapshot *snapshot, const struct cgroup *cgroup,
-		   enum value value);
+/* Has it been in that state for long enough to tell? */
+bool has_lasted(const struct diagnosis *diagnosis, enum waiting_state state);
 /* The lower of memory.high and memory.max, or 0 for none. */
 uint64_t memory_limit(const struct cgroup *cgroup);
 

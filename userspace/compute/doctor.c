@@ -48,7 +48,7 @@ static void add(struct checkup *checkup, const char *check,
 		remedy += strlen("; ");
 	}
 	*APPEND(checkup->findings, checkup->nr) =
-		(struct finding){ check, severity, text, remedy };
+		(struct check_result){ check, severity, text, remedy };
 	if (severity > checkup->worst)
 		checkup->worst = severity;
 }
@@ -138,11 +138,14 @@ static void check_cgroups(struct checkup *checkup, const struct host *host)
 {
 	if (!host->has_v2) {
 		problem("cgroup_v2",
-			"not mounted; " CGROUP_V2_REMEDY
-			", or in a container mount /sys/fs/cgroup");
+			"not mounted; " CGROUP_V2_REMEDY ", or " MOUNT_REMEDY);
 		return;
 	}
-	ok("cgroup_v2", "mounted");
+	if (host->snapshot && platform_lacks_mount(host->snapshot->platform))
+		problem("cgroup_v2",
+			"only a part of the host's tree is mounted, so other cgroups' quotas and weights are unknown, and no advice can be given for them; " MOUNT_REMEDY);
+	else
+		ok("cgroup_v2", "mounted");
 	if (host->cpu_on_v1)
 		problem("cpu_controller",
 			"on cgroup v1, so quotas and weights are unknown; " CGROUP_V2_REMEDY);
@@ -213,6 +216,8 @@ static void check_metrics(struct checkup *checkup,
 		{ "no_kprobes", "use a kernel with CONFIG_KPROBES" },
 		{ "kprobe_failed",
 		  "dmesg says why. Lockdown at the level of confidentiality forbids kprobes" },
+		{ KPROBES_DISARMED,
+		  "run 'sudo sysctl kernel.ftrace_enabled=1', and write 1 to /sys/kernel/debug/kprobes/enabled" },
 		{ "no_tracepoint", "use Linux 5.19 or later" },
 		{ "disabled", "load the module with kernel_locks=Y" },
 		{ NULL, "upgrade the module" },
@@ -225,21 +230,15 @@ static void check_metrics(struct checkup *checkup,
 		if (snapshot->available[i])
 			continue;
 		reason = reason ? reason : "not measured";
-		warn("metrics", "%s is unavailable (%s); %s", metric_names[i],
-		     reason, remedy_for(remedies, reason));
+		/* Quotas go on throttling, and the time is blamed on others. */
+		add(checkup, "metrics",
+		    streq(reason, KPROBES_DISARMED) ? FINDING_PROBLEM :
+						      FINDING_WARNING,
+		    xasprintf("%s is unavailable (%s); %s", metric_names[i],
+			      reason, remedy_for(remedies, reason)));
 	}
 	if (checkup->nr == before)
 		ok("metrics", "all are available");
-}
-
-static uint64_t count_switches(const struct snapshot *snapshot)
-{
-	uint64_t nr = samples_switches(&snapshot->overflow);
-
-	for (size_t i = 0; i < snapshot->nr_cgroups; i++)
-		nr += samples_switches(&snapshot->cgroups[i].own) +
-		      samples_switches(&snapshot->cgroups[i].retired);
-	return nr;
 }
 
 static void check_drops(struct checkup *checkup,
@@ -257,7 +256,7 @@ static void check_drops(struct checkup *checkup,
 		{ NULL,
 		  "if it keeps rising and no table is full, report it as a bug" },
 	};
-	const uint64_t samples = count_switches(snapshot);
+	const uint64_t samples = snapshot_switches(snapshot);
 	const size_t before = checkup->nr;
 	uint64_t few = 0;
 
@@ -328,7 +327,7 @@ static void check_tables(struct checkup *checkup,
 		warn("tables",
 		     "some cgroups found no room, and are counted in " OVERFLOW_NAME
 		     "; reload the module with a larger max_cgroups");
-	else if (overflowed >= count_switches(snapshot) / SAMPLES_PER_DROP)
+	else if (overflowed >= snapshot_switches(snapshot) / SAMPLES_PER_DROP)
 		warn("tables",
 		     "some cgroups ran before their rows were made, and count in " OVERFLOW_NAME
 		     "; if it keeps rising, make cgroups at a slower pace");
@@ -346,6 +345,9 @@ void checkup_make(struct checkup *checkup, const struct host *host)
 	if (!host->snapshot)
 		return;
 	check_metrics(checkup, host->snapshot);
+	if (host->snapshot->platform.sched_ext)
+		warn("scheduler",
+		     "sched_ext is enabled, so its throttling counts as queueing, and no weight is advised; read that scheduler's own statistics too");
 	check_drops(checkup, host->snapshot);
 	check_tables(checkup, host->snapshot);
 }

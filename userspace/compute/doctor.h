@@ -32,7 +32,7 @@ enum severity {
 
 extern const char *const severity_names[FINDING_PROBLEM + 1];
 
-struct finding {
+struct check_result {
 	const char *check;
 	enum severity severity;
 	/* @remedy is NULL if all is well. */
@@ -40,7 +40,7 @@ struct finding {
 };
 
 struct checkup {
-	struct finding *findings;
+	struct check_result *findings;
 	size_t nr;
 	enum severity worst;
 };

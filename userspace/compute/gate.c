@@ -162,13 +162,13 @@ static enum outcome judge_level(const struct gate *gate,
 
 static bool hides_stuck_wait(const struct gate *gate, const struct pair *pair)
 {
-	switch (gate->metric) {
-	case LOCKSTAT_WAKEUP:
-	case LOCKSTAT_PREEMPT:
-	case LOCKSTAT_THROTTLE:
+	const struct metric_traits *traits = &metric_traits[gate->metric];
+
+	switch (traits->view) {
+	case LOCKSTAT_VIEW_RUNNABLE:
 		return pair_got_stuck(pair, WAITING_RUNNABLE);
-	case LOCKSTAT_LOCK_WAIT:
-		return pair_got_stuck(pair, WAITING_LOCK);
+	case LOCKSTAT_VIEW_FUTEX:
+		return !traits->idle && pair_got_stuck(pair, WAITING_LOCK);
 	default:
 		return false;
 	}

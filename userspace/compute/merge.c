@@ -146,6 +146,7 @@ static int add_head(struct merge *merge, const struct snapshot *snapshot)
 	if (!sum->nr_sources) {
 		sum->is_window = snapshot->is_window;
 		sum->hinted_known = true;
+		sum->platform.counts_threads = sum->platform.steal_known = true;
 		memset(sum->available, true, sizeof(sum->available));
 		snapshot_copy_tables(sum, snapshot);
 	} else {
@@ -167,6 +168,7 @@ static int add_head(struct merge *merge, const struct snapshot *snapshot)
 			add_saturating(merge->total_cpus, snapshot->cpus);
 		merge->total_hinted_ns = add_saturating(merge->total_hinted_ns,
 							snapshot->hinted_ns);
+		platform_add(&sum->platform, snapshot->platform);
 	}
 	sum->hinted_known &= snapshot->hinted_known;
 	agree(&sum->module_version, snapshot->module_version);
@@ -313,6 +315,8 @@ static void add_cgroup(const struct snapshot *snapshot, size_t index,
 	add_samples(is_member ? &sum->retired : &sum->own, &cgroup->retired,
 		    snapshot, targets);
 	sum->folded = add_saturating(sum->folded, cgroup->folded);
+	sum->threads = add_saturating(sum->threads, cgroup->threads);
+	sum->pool = sum->pool ?: cgroup->pool;
 	/* One that was removed before the window has nothing to say of it. */
 	if (is_member && span_ns) {
 		add_values(group, cgroup);
@@ -371,6 +375,7 @@ int merge_finish(struct merge *merge)
 	sum->host = xstrdup(MERGED_HOST);
 	sum->cpus = round_u64(ratio(merge->total_cpus, sum->nr_sources));
 	sum->monotonic_ns = round_u64(ratio(merge->total_ns, sum->nr_sources));
+	sum->platform.steal_ns /= max_u64(sum->nr_sources, 1);
 	if (sum->hinted_known)
 		sum->hinted_ns = round_u64(
 			ratio(merge->total_hinted_ns, sum->nr_sources));

@@ -53,15 +53,13 @@ static void split_row(struct splitter *s, const struct samples *row,
 struct others_split split_others(const struct snapshot *snapshot,
 				 const struct cgroup *root)
 {
-	bool *within = xcalloc(snapshot->nr_cgroups, sizeof(*within));
+	bool *within = snapshot_subtree(snapshot, root);
 	struct splitter s = { snapshot, root };
 
 	for (size_t i = cgroup_index(snapshot, root); i < snapshot->nr_cgroups;
 	     i++) {
 		const struct cgroup *cgroup = &snapshot->cgroups[i];
 
-		within[i] = cgroup == root ||
-			    within[cgroup_index(snapshot, cgroup->parent)];
 		if (!within[i])
 			continue;
 		split_row(&s, &cgroup->own, true);

@@ -104,6 +104,14 @@ void window_prepend(struct snapshot *window, const struct snapshot *earlier)
 		window->hinted_known ?
 			add_saturating(window->hinted_ns, earlier->hinted_ns) :
 			0;
+	for (size_t i = 0; i < NR_MEASURES; i++) {
+		const char *reason = earlier->unavailable_reason[i];
+
+		if (reason && !window->unavailable_reason[i])
+			window->unavailable_reason[i] = xstrdup(reason);
+		window->available[i] &= earlier->available[i];
+	}
+	platform_add(&window->platform, earlier->platform);
 	window->start_ns = earlier->start_ns;
 	free(window->by_path);
 	window->by_path = NULL;

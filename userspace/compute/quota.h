@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which CPU limits bind, why, and what would lift them. */
+/* Why a CPU limit binds, and what would lift it. */
 #ifndef LOCKSTAT_COMPUTE_QUOTA_H
 #define LOCKSTAT_COMPUTE_QUOTA_H
 
-#include "compute/snapshot.h"
+#include "compute/limits.h"
+#include "compute/remedy.h"
 
 enum quota_verdict {
 	/* The cgroup wants more than its quota all the time. */
@@ -18,32 +19,26 @@ enum quota_verdict {
 
 extern const char *const quota_verdict_names[QUOTA_NEEDS_WINDOW + 1];
 
-/* All but @verdict are zero unless it is steady or bursty. */
 struct quota_advice {
 	enum quota_verdict verdict;
+	struct texts evidence;
+	struct unseen unseen;
+
+	/* The rest is zero unless it is steady or bursty. */
+	struct remedies remedies;
 	/* The mean use, and how many CPUs' worth were held in a throttled period. */
 	double used_cpus, wanted_cpus;
 	/* A quota for the present period, in three notations. */
 	uint64_t quota_usec, percent, millicores;
 	/* If not zero, a cpu.max.burst that may do in place of the new quota. */
 	uint64_t burst_usec;
-	/* If not zero, so few threads cannot drain the present quota. */
+	/* If not zero, how many busy threads suit the present quota. */
 	uint64_t max_threads;
-	/* Kubernetes owns its settings. */
-	bool in_pod;
 };
 
-/* Did this cgroup's own limit throttle? */
-bool quota_binds(const struct cgroup *cgroup);
-/* The quota in CPUs, or 0 for none. */
-double quota_cpus(const struct cgroup *cgroup);
 struct quota_advice quota_advise(const struct snapshot *snapshot,
+				 const struct below *survey,
 				 const struct cgroup *cgroup);
-
-/*
- * For each cgroup, the nearest one on its path whose limit binds, or NULL.
- * The caller frees the array.
- */
-const struct cgroup **quota_binders(const struct snapshot *snapshot);
+void quota_advice_free(struct quota_advice *advice);
 
 #endif

@@ -8,6 +8,9 @@
 
 #define NAME(id, name, description) #name,
 #define DESCRIPTION(id, name, description) description,
+#define TRAITS(id, name, about) TRAITS_OF_##about,
+#define TRAITS_OF_LOCKSTAT_ABOUT(view, idle, description)                      \
+	{ LOCKSTAT_VIEW_##view, idle }
 
 const char *const metric_names[NR_MEASURES] = {
 	LOCKSTAT_METRICS(NAME) "blame",
@@ -22,9 +25,12 @@ const char *const metric_descriptions[NR_MEASURES] = {
 	"Waits that have not ended, and so are in no other figure",
 };
 
+const struct metric_traits metric_traits[] = { LOCKSTAT_METRICS(TRAITS) };
+
 const char *const waiting_names[NR_WAITING] = {
-	[WAITING_RUNNABLE] = "runnable",
-	[WAITING_LOCK] = "lock",
+	[WAITING_RUNNABLE] = "runnable", [WAITING_LOCK] = "lock",
+	[WAITING_STOPPED] = "stopped",	 [WAITING_FROZEN] = "frozen",
+	[WAITING_BLOCKED] = "blocked",
 };
 
 const char *const convoy_names[NR_CONVOY_CAUSES] = {
@@ -35,7 +41,8 @@ const char *const convoy_names[NR_CONVOY_CAUSES] = {
 const char *const unnamed_names[NR_UNNAMED] = {
 	[BLAME_SELF] = "self",	     [BLAME_IDLE] = "idle",
 	[BLAME_UNKNOWN] = "unknown", [BLAME_OTHERS] = "others",
-	[BLAME_EXPIRED] = "expired",
+	[BLAME_EXPIRED] = "expired", [BLAME_BUDGET] = "budget",
+	[BLAME_READER] = "reader",
 };
 
 void samples_blame(struct samples *samples, const char *path, uint64_t seat,
@@ -56,6 +63,8 @@ void samples_add(struct samples *samples, const struct samples *other)
 	for (size_t i = 0; i < NR_CONVOY_CAUSES; i++)
 		samples->convoy_ns[i] = add_saturating(samples->convoy_ns[i],
 						       other->convoy_ns[i]);
+	samples->realtime_ns =
+		add_saturating(samples->realtime_ns, other->realtime_ns);
 	for (size_t i = 0; i < NR_WAITING; i++) {
 		struct waiting *sum = &samples->waiting[i];
 
@@ -95,7 +104,7 @@ static void sort_culprits(struct samples *samples,
 		      sizeof(*samples->culprits), compare);
 }
 
-static void drop_blameless(struct samples *samples)
+void samples_drop_blameless(struct samples *samples)
 {
 	size_t kept = 0;
 
@@ -139,7 +148,7 @@ static void subtract_blame(struct samples *samples, struct samples *earlier)
 		if (was)
 			blame_subtract(&culprit->blame, was->blame);
 	}
-	drop_blameless(samples);
+	samples_drop_blameless(samples);
 	for (size_t i = 0; i < NR_UNNAMED; i++)
 		blame_subtract(&unnamed[i], earlier->unnamed[i]);
 
@@ -162,6 +171,8 @@ bool samples_subtract(struct samples *samples, struct samples *earlier)
 			return false;
 		samples->convoy_ns[i] -= earlier->convoy_ns[i];
 	}
+	samples->realtime_ns =
+		sub_saturating(samples->realtime_ns, earlier->realtime_ns);
 	subtract_blame(samples, earlier);
 	return true;
 }
@@ -186,7 +197,7 @@ void samples_rank_culprits(struct samples *samples, const char *self)
 		blame_add(sum, culprit->blame);
 		culprit->blame.ns = 0;
 	}
-	drop_blameless(samples);
+	samples_drop_blameless(samples);
 	sort_culprits(samples, largest_first);
 }
 
@@ -227,16 +238,22 @@ bool samples_empty(const struct samples *samples)
 	for (size_t i = 0; i < NR_WAITING; i++)
 		if (samples->waiting[i].threads)
 			return false;
-	return !samples_blame_ns(samples);
+	return !samples_blame_ns(samples) && !samples->realtime_ns;
+}
+
+uint64_t samples_view_ns(const struct samples *samples, enum lockstat_view view)
+{
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < LOCKSTAT_NR_METRICS; i++)
+		if (metric_traits[i].view == view && !metric_traits[i].idle)
+			ns = add_saturating(ns, samples->hists[i].sum_ns);
+	return ns;
 }
 
 uint64_t samples_runnable_ns(const struct samples *samples)
 {
-	const struct hist *hists = samples->hists;
-
-	return add_saturating(add_saturating(hists[LOCKSTAT_WAKEUP].sum_ns,
-					     hists[LOCKSTAT_PREEMPT].sum_ns),
-			      hists[LOCKSTAT_THROTTLE].sum_ns);
+	return samples_view_ns(samples, LOCKSTAT_VIEW_RUNNABLE);
 }
 
 uint64_t samples_switches(const struct samples *samples)

@@ -1,14 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Which series an export has, and their values.
- *
- * Prometheus takes a counter that falls for a restart, and one that takes in
- * old samples for a burst. A cgroup's histograms do neither. But a subtree's
- * samples move to its parent when it retires, and a culprit's to "expired", so
- * a lone export leaves out what may have moved. A running one does better: it
- * counts subtrees and blame from its own start, and adds each window's samples
- * to exactly one series, where they stay.
- */
+/* What an export holds. compute/exposition.h makes it. */
 #ifndef LOCKSTAT_COMPUTE_SERIES_H
 #define LOCKSTAT_COMPUTE_SERIES_H
 
@@ -135,29 +126,8 @@ struct exposition {
 	uint64_t omitted_culprits, omitted_subtrees, shortened_paths;
 };
 
-/* For a lone export. */
-void exposition_once(struct exposition *expo, const struct snapshot *totals);
-/* For each of a running one. @earlier is the last call's @totals, or NULL. */
-void exposition_advance(struct exposition *expo, const struct snapshot *earlier,
-			const struct snapshot *totals);
-void exposition_free(struct exposition *expo);
-
-/* The rest is shared by the series*.c files. */
-
 void tally_add(struct tally *tally, const struct samples *samples);
 void series_sort(struct series *series, size_t nr);
 struct series *series_find(struct series *series, size_t nr, const char *path);
-
-/* @last must be of the same load, and its snapshot not yet freed. */
-void keep_pasts(struct exposition *expo, struct exposition *last);
-
-/*
- * @last is NULL for a lone export. @window is what has happened since @last,
- * with the rows of @expo's snapshot; NULL if that is not known.
- */
-void build_cgroup_series(struct exposition *expo, struct exposition *last,
-			 const struct snapshot *window);
-void build_subtree_series(struct exposition *expo, struct exposition *last,
-			  const struct snapshot *window);
 
 #endif

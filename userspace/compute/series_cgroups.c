@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which cgroups get series, and which of their culprits. */
+#include "compute/series_cgroups.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 
 #include "common/util.h"
 #include "compute/labels.h"
 #include "compute/names.h"
-#include "compute/series.h"
 #include "compute/shares.h"
-#include "compute/view.h"
 
 /* A sandbox that has run for longer holds the workload, as gVisor's does. */
 #define SANDBOX_MAX_USAGE_USEC 1000000

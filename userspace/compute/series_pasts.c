@@ -7,9 +7,10 @@
  * with new samples only, which Prometheus takes for a restart. Once a row has
  * been added to a past, that past must last as long as the row.
  */
+#include "compute/series_pasts.h"
+
 #include "common/units.h"
 #include "common/util.h"
-#include "compute/series.h"
 
 /* Longer than the usual ranges of rate(). */
 #define PAST_LIFETIME_NS (3600 * NSEC_PER_SEC)

@@ -3,10 +3,11 @@
  * Each cgroup down to --subtree-depth may have a series, which takes what no
  * series below it takes. So they are disjoint, and "/" is all the rest.
  */
+#include "compute/series_subtrees.h"
+
 #include <stdlib.h>
 
 #include "common/util.h"
-#include "compute/series.h"
 #include "compute/shares.h"
 
 static void choose(struct exposition *expo)

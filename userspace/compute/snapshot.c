@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "compute/snapshot.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/util.h"
 
 #define SOURCE(id, key, file, field, kind) { #key, file, field, kind },
@@ -38,6 +40,8 @@ int snapshot_link(struct snapshot *snapshot)
 	if (!nr || snapshot->cgroups->parent_row ||
 	    !streq(snapshot->cgroups->path, "/"))
 		return fail("the first cgroup is not the root");
+	snapshot->cgroups->own_usage_usec =
+		snapshot->cgroups->values[CPU_USAGE];
 	for (size_t i = 1; i < nr; i++) {
 		struct cgroup *cgroup = &snapshot->cgroups[i];
 
@@ -47,6 +51,9 @@ int snapshot_link(struct snapshot *snapshot)
 			return fail("the parent of row %" PRIu64
 				    " does not come before it",
 				    cgroup->row);
+		cgroup->own_usage_usec = cgroup->values[CPU_USAGE];
+		cgroup->parent->own_usage_usec = sub_saturating(
+			cgroup->parent->own_usage_usec, cgroup->own_usage_usec);
 		cgroup->depth = cgroup->parent->depth + 1;
 		if (cgroup->depth > SNAPSHOT_MAX_DEPTH)
 			return fail("cgroups are nested over %d deep",
@@ -149,6 +156,93 @@ uint64_t cgroup_span_ns(const struct snapshot *snapshot,
 				      cgroup->removed_ns :
 				      snapshot->monotonic_ns,
 			      max_u64(snapshot->start_ns, cgroup->created_ns));
+}
+
+uint64_t cgroup_cpus(const struct snapshot *snapshot,
+		     const struct cgroup *cgroup)
+{
+	while (cgroup && !cgroup->values[CPUSET_CPUS])
+		cgroup = cgroup->parent;
+	return cgroup ? cgroup->values[CPUSET_CPUS] : snapshot->cpus;
+}
+
+uint64_t snapshot_start_time(const struct snapshot *snapshot)
+{
+	return sub_saturating(snapshot->realtime_ns,
+			      snapshot_duration_ns(snapshot));
+}
+
+bool *snapshot_subtree(const struct snapshot *snapshot,
+		       const struct cgroup *root)
+{
+	bool *within = xcalloc(snapshot->nr_cgroups, sizeof(*within));
+
+	within[cgroup_index(snapshot, root)] = true;
+	for (size_t i = cgroup_index(snapshot, root) + 1;
+	     i < snapshot->nr_cgroups; i++)
+		within[i] = within[cgroup_index(snapshot,
+						snapshot->cgroups[i].parent)];
+	return within;
+}
+
+double value_growth(const struct snapshot *snapshot,
+		    const struct cgroup *cgroup, enum value value)
+{
+	/* In totals, the kernel counts from another moment than the module. */
+	return snapshot->is_window && cgroup && cgroup->known[value] ?
+		       (double)cgroup->values[value] :
+		       NAN;
+}
+
+double value_rate(const struct snapshot *snapshot, const struct cgroup *cgroup,
+		  enum value value)
+{
+	const uint64_t span_ns = cgroup ? cgroup_span_ns(snapshot, cgroup) : 0;
+
+	return span_ns ? value_growth(snapshot, cgroup, value) *
+				 ratio(NSEC_PER_SEC, span_ns) :
+			 NAN;
+}
+
+double value_share(const struct snapshot *snapshot, const struct cgroup *cgroup,
+		   enum value value)
+{
+	return value_rate(snapshot, cgroup, value) *
+	       ratio(NSEC_PER_USEC, NSEC_PER_SEC);
+}
+
+uint64_t under_way_ns(const struct snapshot *snapshot,
+		      const struct samples *samples, enum waiting_state state)
+{
+	return min_u64(samples->waiting[state].oldest_ns,
+		       snapshot_duration_ns(snapshot));
+}
+
+uint64_t lost_ns(const struct snapshot *snapshot, const struct samples *samples)
+{
+	const uint64_t unfinished_ns[LOCKSTAT_NR_VIEWS] = {
+		[LOCKSTAT_VIEW_RUNNABLE] =
+			under_way_ns(snapshot, samples, WAITING_RUNNABLE),
+		[LOCKSTAT_VIEW_FUTEX] =
+			under_way_ns(snapshot, samples, WAITING_LOCK),
+	};
+	uint64_t most = 0;
+
+	for (enum lockstat_view view = 0; view < LOCKSTAT_NR_VIEWS; view++)
+		most = max_u64(most,
+			       add_saturating(samples_view_ns(samples, view),
+					      unfinished_ns[view]));
+	return most;
+}
+
+uint64_t snapshot_switches(const struct snapshot *snapshot)
+{
+	uint64_t nr = samples_switches(&snapshot->overflow);
+
+	for (size_t i = 0; i < snapshot->nr_cgroups; i++)
+		nr += samples_switches(&snapshot->cgroups[i].own) +
+		      samples_switches(&snapshot->cgroups[i].retired);
+	return nr;
 }
 
 void snapshot_free(struct snapshot *snapshot)

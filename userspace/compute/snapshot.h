@@ -3,10 +3,14 @@
 #ifndef LOCKSTAT_COMPUTE_SNAPSHOT_H
 #define LOCKSTAT_COMPUTE_SNAPSHOT_H
 
+#include "compute/platform.h"
+#include "compute/pools.h"
 #include "compute/samples.h"
 
 /* A window's file has its own magic word, so no parser takes it for totals. */
 #define WINDOW_MAGIC "lockstat-window"
+/* Why throttling is unavailable, on a host that could measure it. */
+#define KPROBES_DISARMED "kprobes_disarmed"
 /* The overflow row's name, where a path would stand. */
 #define OVERFLOW_NAME "(overflow)"
 
@@ -24,6 +28,9 @@
 	X(CPU_NR_THROTTLED, nr_throttled, "cpu.stat", "nr_throttled", COUNTER) \
 	X(CPU_THROTTLED, throttled_usec, "cpu.stat", "throttled_usec",         \
 	  COUNTER)                                                             \
+	X(CPU_IDLE, idle, "cpu.idle", "0", SETTING)                            \
+	X(CPUSET_FIRST, cpuset_first, "cpuset.cpus.effective", "0", SETTING)   \
+	X(CPUSET_LAST, cpuset_last, "cpuset.cpus.effective", "$", SETTING)     \
 	X(CPUSET_CPUS, cpuset_cpus, "cpuset.cpus.effective", "#", SETTING)     \
 	X(CPU_SOME, cpu_some_usec, "cpu.pressure", "some total=", COUNTER)     \
 	X(MEMORY_SOME, memory_some_usec, "memory.pressure",                    \
@@ -55,6 +62,8 @@ enum value {
 enum extent {
 	NO_VALUES = 0,
 	CPU_VALUES = CPU_THROTTLED + 1,
+	/* What a remedy is checked against. */
+	SCHEDULER_VALUES = CPUSET_CPUS + 1,
 	ALL_VALUES = NR_VALUES,
 };
 
@@ -90,6 +99,12 @@ struct cgroup {
 	bool lost_row;
 	/* Live descendants that have no row, and count in @own. See folded.h. */
 	uint64_t folded;
+	/* At the end, those of the folded included; if the module counts them. */
+	uint64_t threads;
+	/* In totals only: the CPU time so far of their reader, if it ran here. */
+	uint64_t reader_ns;
+	/* NULL unless its program's runtime is known. See pools.h. */
+	const struct pool_setting *pool;
 	struct samples own, retired;
 	/* NULL if not known. compute/names.h has the other names. */
 	char *k8s[NR_K8S_NAMES];
@@ -103,6 +118,8 @@ struct cgroup {
 	/* Set by snapshot_link(). The root has no parent, and depth 0. */
 	struct cgroup *parent;
 	size_t depth;
+	/* Likewise: its CPU_USAGE, less that of its children. */
+	uint64_t own_usage_usec;
 };
 
 /* Kept by name, so that a newer module's drops are still mentioned. */
@@ -147,6 +164,11 @@ struct snapshot {
 	 */
 	uint64_t hinted_ns;
 	bool hinted_known;
+	struct platform platform;
+	/* In the history's files only: all that the host has lost since the load. */
+	uint64_t host_lost_ns;
+	/* Of a window that was made of shorter ones; or NULL. It is not owned. */
+	const struct course *course;
 	bool available[NR_MEASURES];
 	char *unavailable_reason[NR_MEASURES];
 	struct table_use *tables;
@@ -197,6 +219,38 @@ enum hinting snapshot_hinting(const struct snapshot *snapshot);
  */
 uint64_t cgroup_span_ns(const struct snapshot *snapshot,
 			const struct cgroup *cgroup);
+/* How many CPUs it may run on. */
+uint64_t cgroup_cpus(const struct snapshot *snapshot,
+		     const struct cgroup *cgroup);
+/* When it began, by the wall clock. */
+uint64_t snapshot_start_time(const struct snapshot *snapshot);
+/* Whether each cgroup is in the subtree of @root. The caller frees the array. */
+bool *snapshot_subtree(const struct snapshot *snapshot,
+		       const struct cgroup *root);
+
+/* What a counter of cgroupfs grew by: in all, and in each second. Or NAN. */
+double value_growth(const struct snapshot *snapshot,
+		    const struct cgroup *cgroup, enum value value);
+double value_rate(const struct snapshot *snapshot, const struct cgroup *cgroup,
+		  enum value value);
+/* For a counter of microseconds, the share of the time. */
+double value_share(const struct snapshot *snapshot, const struct cgroup *cgroup,
+		   enum value value);
+
+/* The least time that waits under way have taken of the snapshot's. */
+uint64_t under_way_ns(const struct snapshot *snapshot,
+		      const struct samples *samples, enum waiting_state state);
+
+/*
+ * What ranks a cgroup: the largest of its runnable time and its lock waits, ended
+ * or not, and its kernel lock waits. They overlap, so they are never added.
+ */
+uint64_t lost_ns(const struct snapshot *snapshot,
+		 const struct samples *samples);
+
+/* How often any of the host's threads got a CPU. */
+uint64_t snapshot_switches(const struct snapshot *snapshot);
+
 void snapshot_free(struct snapshot *snapshot);
 
 /* Fill the zeroed @window with what happened between two sets of totals. */

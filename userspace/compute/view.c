@@ -29,28 +29,6 @@ struct builder {
 	struct ledger ledger;
 };
 
-uint64_t under_way_ns(const struct snapshot *snapshot,
-		      const struct samples *samples, enum waiting_state state)
-{
-	return min_u64(samples->waiting[state].oldest_ns,
-		       snapshot_duration_ns(snapshot));
-}
-
-uint64_t lost_ns(const struct snapshot *snapshot, const struct samples *samples)
-{
-	const struct hist *hists = samples->hists;
-	const uint64_t runnable = add_saturating(
-		samples_runnable_ns(samples),
-		under_way_ns(snapshot, samples, WAITING_RUNNABLE));
-	const uint64_t locked =
-		add_saturating(hists[LOCKSTAT_LOCK_WAIT].sum_ns,
-			       under_way_ns(snapshot, samples, WAITING_LOCK));
-
-	return max_u64(max_u64(runnable, locked),
-		       add_saturating(hists[LOCKSTAT_KERNEL_SPIN].sum_ns,
-				      hists[LOCKSTAT_KERNEL_SLEEP].sum_ns));
-}
-
 static uint64_t rank(const struct snapshot *snapshot,
 		     const struct samples *samples, const struct order *order)
 {
@@ -242,6 +220,9 @@ void view_build(struct view *view, const struct snapshot *snapshot,
 	*view = (struct view){ snapshot, options->root, options->tree };
 	ledger_open(&b.ledger, snapshot);
 	view->only = options->only;
+	if (view->only)
+		view->peak =
+			find_peak(snapshot, view->only->roots, view->only->nr);
 	for (size_t i = snapshot->nr_cgroups; i--;)
 		if (nodes[i].selected)
 			finish_node(&b, &nodes[i]);

@@ -3,7 +3,7 @@
 #ifndef LOCKSTAT_COMPUTE_VIEW_H
 #define LOCKSTAT_COMPUTE_VIEW_H
 
-#include "compute/subtrees.h"
+#include "compute/course.h"
 
 /*
  * If each row of a chain listed what all rows below it have waited for, a report
@@ -73,6 +73,8 @@ struct view {
 	struct entry *entries;
 	size_t nr_entries;
 	const struct subtrees *only;
+	/* Of @only. */
+	struct peak peak;
 };
 
 void view_build(struct view *view, const struct snapshot *snapshot,
@@ -92,16 +94,5 @@ static inline const struct cgroup *view_root(const struct view *view, size_t i)
 /* All that a subtree holds, with its culprits ranked. The caller frees it. */
 struct samples subtree_samples(const struct snapshot *snapshot,
 			       const struct cgroup *root);
-
-/* The least time that waits under way have taken of the snapshot's. */
-uint64_t under_way_ns(const struct snapshot *snapshot,
-		      const struct samples *samples, enum waiting_state state);
-
-/*
- * What ranks a cgroup: the largest of its runnable time and its lock waits, ended
- * or not, and its kernel lock waits. They overlap, so they are never added.
- */
-uint64_t lost_ns(const struct snapshot *snapshot,
-		 const struct samples *samples);
 
 #endif

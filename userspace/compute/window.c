@@ -2,6 +2,7 @@
 /* "Subtracting snapshots" in docs/snapshot-format.md gives the rules. */
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/util.h"
 #include "compute/folded.h"
 #include "compute/names.h"
@@ -39,6 +40,8 @@ static void subtract_head(struct snapshot *window,
 		.loaded_ns = later->loaded_ns,
 		.is_window = true,
 		.start_ns = earlier->monotonic_ns,
+		.platform =
+			platform_subtract(earlier->platform, later->platform),
 	};
 	/* At the load it was zero, whether or not @earlier says so. */
 	window->hinted_known = later->hinted_known &&
@@ -80,8 +83,9 @@ static bool may_be_old(const struct snapshot *earlier,
 {
 	const struct cgroup *was;
 
+	/* The window starts at the load. */
 	if (!earlier->nr_cgroups)
-		return false;
+		return cgroup->created_ns <= earlier->monotonic_ns;
 	was = snapshot_find_path(earlier, cgroup->path);
 	if (was)
 		return was->id == cgroup->id;
@@ -161,6 +165,41 @@ static bool difference(struct samples *result, const struct samples *earlier,
 	return grew;
 }
 
+/*
+ * The reader has its share of what its cgroup is blamed for. It works in bursts,
+ * and may have kept a thread waiting for all of each, so it has at least that.
+ */
+static void excuse_row(struct samples *row, const struct cgroup *home)
+{
+	const double share =
+		ratio(home->reader_ns / NSEC_PER_USEC, home->own_usage_usec);
+
+	for (size_t i = 0; i < row->nr_culprits; i++) {
+		struct culprit *culprit = &row->culprits[i];
+		struct blame part = culprit->blame;
+
+		if (!streq(culprit->path, home->path))
+			continue;
+		part.ns = min_u64(part.ns,
+				  max_u64(home->reader_ns,
+					  round_u64(share * (double)part.ns)));
+		part.squares = round_u64((double)part.squares *
+					 ratio(part.ns, culprit->blame.ns));
+		blame_add(&row->unnamed[BLAME_READER], part);
+		blame_subtract(&culprit->blame, part);
+	}
+	samples_drop_blameless(row);
+}
+
+static void excuse_reader(struct snapshot *window, struct cgroup *home)
+{
+	for (size_t i = 0; home->reader_ns && i < window->nr_cgroups; i++) {
+		excuse_row(&window->cgroups[i].own, home);
+		excuse_row(&window->cgroups[i].retired, home);
+	}
+	home->reader_ns = 0;
+}
+
 int snapshot_subtract(struct snapshot *window, const struct snapshot *earlier,
 		      const struct snapshot *later)
 {
@@ -201,14 +240,20 @@ int snapshot_subtract(struct snapshot *window, const struct snapshot *earlier,
 		grew &= difference(&cgroup->retired, &baselines[i],
 				   &now->retired);
 		subtract_values(cgroup, was);
+		if (was)
+			cgroup->reader_ns =
+				sub_saturating(now->reader_ns, was->reader_ns);
 		if (!was && may_be_old(earlier, now))
 			forget_counters(cgroup);
 		samples_free(&baselines[i]);
 	}
 	free(baselines);
 
-	if (grew && !snapshot_link(window))
+	if (grew && !snapshot_link(window)) {
+		for (size_t i = 0; i < window->nr_cgroups; i++)
+			excuse_reader(window, &window->cgroups[i]);
 		return 0;
+	}
 	snapshot_free(window);
 	return fail(
 		"a counter is lower in the later snapshot, so one of them is damaged; measure again");

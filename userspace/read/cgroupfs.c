@@ -66,9 +66,8 @@ const struct cgroup *cgroupfs_identify(const struct snapshot *snapshot,
 	return cgroup_id_of(path, &id) ? snapshot_find_id(snapshot, id) : NULL;
 }
 
-/* @top is the cgroup at the mount. Returns a directory's descriptor, or -1. */
-static int open_cgroup(const struct cgroupfs *cgroupfs,
-		       const struct cgroup *top, const struct cgroup *cgroup)
+int cgroupfs_open(const struct cgroupfs *cgroupfs, const struct cgroup *top,
+		  const struct cgroup *cgroup)
 {
 	const char *below = path_below(cgroup->path, top->path);
 	struct stat st;
@@ -104,29 +103,44 @@ bool read_small_file(int dir, const char *name, char *text, size_t size)
 	return !got && len < size - 1;
 }
 
+static void read_values(struct cgroup *cgroup, int dir, enum extent extent)
+{
+	char text[MAX_FILE_SIZE];
+	bool whole = false;
+
+	for (size_t v = 0; v < extent; v++) {
+		const struct value_source *source = &value_sources[v];
+
+		if (!v || !streq(source->file, source[-1].file))
+			whole = read_small_file(dir, source->file, text,
+						sizeof(text));
+		cgroup->known[v] = whole && find_field(text, source->field,
+						       &cgroup->values[v]);
+	}
+}
+
+/* These tell how much of its cgroup's CPU time was the reader's. */
+static bool is_near_reader(const struct cgroup *cgroup)
+{
+	return cgroup->reader_ns ||
+	       (cgroup->parent && cgroup->parent->reader_ns);
+}
+
 void cgroupfs_read_values(const struct cgroupfs *cgroupfs,
 			  struct snapshot *snapshot, enum extent extent)
 {
 	const struct cgroup *top = cgroupfs_identify(snapshot, cgroupfs->mount);
 
-	for (size_t i = 0; top && extent && i < snapshot->nr_cgroups; i++) {
+	for (size_t i = 0; top && i < snapshot->nr_cgroups; i++) {
 		struct cgroup *cgroup = &snapshot->cgroups[i];
-		const int dir = open_cgroup(cgroupfs, top, cgroup);
-		char text[MAX_FILE_SIZE];
-		bool whole = false;
+		int dir;
 
+		if (!extent && !is_near_reader(cgroup))
+			continue;
+		dir = cgroupfs_open(cgroupfs, top, cgroup);
 		if (dir < 0)
 			continue;
-		for (size_t v = 0; v < extent; v++) {
-			const struct value_source *source = &value_sources[v];
-
-			if (!v || !streq(source->file, source[-1].file))
-				whole = read_small_file(dir, source->file, text,
-							sizeof(text));
-			cgroup->known[v] = whole &&
-					   find_field(text, source->field,
-						      &cgroup->values[v]);
-		}
+		read_values(cgroup, dir, extent ?: CPU_VALUES);
 		close(dir);
 	}
 }
@@ -157,7 +171,7 @@ const struct cgroup *cgroupfs_search(const struct cgroupfs *cgroupfs,
 
 	for (size_t i = 0; top && i < snapshot->nr_cgroups; i++) {
 		const int dir =
-			open_cgroup(cgroupfs, top, &snapshot->cgroups[i]);
+			cgroupfs_open(cgroupfs, top, &snapshot->cgroups[i]);
 		bool found;
 
 		if (dir < 0)

@@ -20,6 +20,9 @@ void cgroupfs_read_values(const struct cgroupfs *cgroupfs,
 /* The cgroup whose directory @path is, or NULL. */
 const struct cgroup *cgroupfs_identify(const struct snapshot *snapshot,
 				       const char *path);
+/* @top is the cgroup at the mount. Returns a directory's descriptor, or -1. */
+int cgroupfs_open(const struct cgroupfs *cgroupfs, const struct cgroup *top,
+		  const struct cgroup *cgroup);
 /* The cgroup that lists @pid as a thread, or NULL. Reads every cgroup. */
 const struct cgroup *cgroupfs_search(const struct cgroupfs *cgroupfs,
 				     const struct snapshot *snapshot,

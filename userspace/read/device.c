@@ -8,6 +8,7 @@
 #include "compute/doctor.h"
 #include "read/cgroupfs.h"
 #include "read/kubelet.h"
+#include "read/platform.h"
 #include "read/parse.h"
 
 #define ATTEMPTS 3
@@ -60,8 +61,10 @@ static int read_device(struct snapshot *snapshot)
 
 int snapshot_take(struct snapshot *snapshot, enum extent extent)
 {
+	const uint64_t reader_ns = reader_cpu_ns();
 	static bool warned;
 	struct cgroupfs cgroupfs;
+	struct cgroup *home;
 
 	if (read_device(snapshot))
 		return -1;
@@ -75,7 +78,11 @@ int snapshot_take(struct snapshot *snapshot, enum extent extent)
 		warning("this is a hybrid host whose cpu controller is on cgroup v1, so quotas and weights are unknown; " CGROUP_V2_REMEDY);
 		warned = true;
 	}
+	home = reader_cgroup(snapshot);
+	if (home)
+		home->reader_ns = reader_ns;
 	cgroupfs_read_values(&cgroupfs, snapshot, extent);
+	platform_read(snapshot, &cgroupfs);
 	kubelet_read_names(snapshot, kubelet_folder());
 	return 0;
 }

@@ -52,7 +52,7 @@ static bool sum_key(const char *text, const char *field, uint64_t *sum)
 	return found;
 }
 
-static bool count_list(const char *text, uint64_t *count)
+static bool count_list(const char *text, uint64_t *count, uint64_t *highest)
 {
 	do {
 		uint64_t first, last;
@@ -68,17 +68,21 @@ static bool count_list(const char *text, uint64_t *count)
 		if (last < first || last > UINT32_MAX)
 			return false;
 		*count += last - first + 1;
+		*highest = last;
 	} while (*text++ == ',');
 	return true;
 }
 
 bool find_field(const char *text, const char *field, uint64_t *value)
 {
+	uint64_t unused = 0;
 	bool found;
 
 	*value = 0;
 	if (streq(field, "#"))
-		found = count_list(text, value);
+		found = count_list(text, value, &unused);
+	else if (streq(field, "$"))
+		found = count_list(text, &unused, value);
 	else if (has_suffix(field, "="))
 		found = sum_key(text, field, value);
 	else

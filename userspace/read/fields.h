@@ -15,6 +15,7 @@
  *   "some total="  this key's value, on the line that starts with that word
  *   "rios="        the sum of this key's values; each line is a device
  *   "#"            how many CPUs a list such as "0-3,8" holds
+ *   "$"            the last CPU of such a list
  */
 bool find_field(const char *text, const char *field, uint64_t *value);
 

@@ -17,7 +17,7 @@ struct parser {
 	struct cgroup *cgroup;
 	uint64_t nr_rows;
 	bool has_metric[NR_MEASURES];
-	bool has_time, has_start, ended;
+	bool has_time, has_start, has_platform, ended;
 	char *scratch;
 };
 
@@ -25,6 +25,13 @@ struct parser {
 static int comes_twice(const char *kind, const char *name)
 {
 	return fail("the %s '%s' comes twice", kind, name);
+}
+
+/* Leaves *@value alone if the line lacks @key. */
+static int optional_number(const struct parser *p, const char *key,
+			   uint64_t *value)
+{
+	return line_find(&p->lines, key) && line_number(&p->lines, key, value);
 }
 
 static int parse_module(struct parser *p)
@@ -75,6 +82,39 @@ static int parse_hints(struct parser *p)
 		return comes_twice("line", "hints");
 	p->snapshot->hinted_known = true;
 	return line_number(&p->lines, "hinted_ns", &p->snapshot->hinted_ns);
+}
+
+static int parse_threads(struct parser *p)
+{
+	struct platform *platform = &p->snapshot->platform;
+
+	if (platform->counts_threads)
+		return comes_twice("line", "threads");
+	platform->counts_threads = true;
+	return line_number(&p->lines, "core_scheduled",
+			   &platform->core_scheduled);
+}
+
+static int parse_platform(struct parser *p)
+{
+	struct platform *platform = &p->snapshot->platform;
+	const int mounted = find_name(mounted_names, NR_MOUNTED,
+				      line_find(&p->lines, "cgroupfs") ?: "");
+
+	if (p->has_platform)
+		return comes_twice("line", "platform");
+	p->has_platform = true;
+	platform->mounted = mounted < 0 ? MOUNTED_UNKNOWN : mounted;
+	platform->sched_ext = line_find(&p->lines, "sched_ext");
+	platform->steal_known = line_find(&p->lines, "steal_ns");
+	return optional_number(p, "steal_ns", &platform->steal_ns);
+}
+
+static int parse_history(struct parser *p)
+{
+	if (p->snapshot->host_lost_ns)
+		return comes_twice("line", "history");
+	return line_number(&p->lines, "lost_ns", &p->snapshot->host_lost_ns);
 }
 
 static int parse_metric(struct parser *p)
@@ -186,9 +226,11 @@ static int parse_cgroup(struct parser *p)
 	if (snapshot->nr_sources &&
 	    line_number(line, "span_ns", &cgroup->span_ns))
 		return -1;
-	if (line_find(line, "folded") &&
-	    line_number(line, "folded", &cgroup->folded))
+	if (optional_number(p, "folded", &cgroup->folded) ||
+	    optional_number(p, "threads", &cgroup->threads) ||
+	    optional_number(p, "reader_ns", &cgroup->reader_ns))
 		return -1;
+	cgroup->pool = pool_setting_find(line_find(line, "pool") ?: "");
 	if (cgroup->path[0] != '/')
 		return fail("the path does not start with '/'");
 	if (cgroup->row <= (cgroup == snapshot->cgroups ? 0 : cgroup[-1].row))
@@ -307,8 +349,7 @@ static int parse_blame(struct parser *p)
 	if (line_text(&p->lines, "culprit", &p->scratch) ||
 	    line_number(&p->lines, "ns", &blame.ns))
 		return -1;
-	if (line_find(&p->lines, "squares") &&
-	    line_number(&p->lines, "squares", &blame.squares))
+	if (optional_number(p, "squares", &blame.squares))
 		return -1;
 	if (p->scratch[0] == '/') {
 		if (line_number(&p->lines, "seat", &seat))
@@ -336,6 +377,13 @@ static int parse_convoy(struct parser *p)
 	if (p->row->convoy_ns[cause])
 		return fail("the row has two convoys of %s", p->scratch);
 	return line_number(&p->lines, "ns", &p->row->convoy_ns[cause]);
+}
+
+static int parse_realtime(struct parser *p)
+{
+	if (p->row->realtime_ns)
+		return comes_twice("line", "realtime");
+	return line_number(&p->lines, "ns", &p->row->realtime_ns);
 }
 
 static int parse_waiting(struct parser *p)
@@ -389,6 +437,7 @@ static int parse_line(struct parser *p)
 		{ "hist", parse_hist, IN_ROW },
 		{ "blame", parse_blame, IN_ROW },
 		{ "convoy", parse_convoy, IN_ROW },
+		{ "realtime", parse_realtime, IN_ROW },
 		{ "waiting", parse_waiting, IN_ROW },
 		{ "cgroupfs", parse_cgroupfs, IN_CGROUP },
 		{ "k8s", parse_k8s, IN_CGROUP },
@@ -401,6 +450,9 @@ static int parse_line(struct parser *p)
 		{ "time", parse_time },
 		{ "window", parse_window },
 		{ "hints", parse_hints },
+		{ "threads", parse_threads },
+		{ "platform", parse_platform },
+		{ "history", parse_history },
 		{ "metric", parse_metric },
 		{ "table", parse_table },
 		{ "drop", parse_drop },

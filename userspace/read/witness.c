@@ -16,6 +16,7 @@
 
 #include "common/util.h"
 #include "read/lines.h"
+#include "read/platform.h"
 
 #define PROGRAM "lockstat-trace"
 /* It reads other people's files, which may be on a server that is down. */
@@ -63,6 +64,7 @@ static void dismiss(struct witness *witness)
 	waitpid(witness->pid, NULL, ferror(witness->channel) ? WNOHANG : 0);
 	fclose(witness->channel);
 	witness->pid = 0;
+	reader_set_helper(0);
 }
 
 void witness_call(struct witness *witness, struct testimony *testimony,
@@ -80,6 +82,7 @@ void witness_call(struct witness *witness, struct testimony *testimony,
 						  strerror(err));
 		return;
 	}
+	reader_set_helper(witness->pid);
 	while (fgets(line, sizeof(line), witness->channel)) {
 		if (streq(line, WITNESS_READY))
 			return;

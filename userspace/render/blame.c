@@ -3,38 +3,24 @@
 
 #include <stdlib.h>
 
-#include "common/escape.h"
-#include "common/units.h"
-#include "compute/weights.h"
 #include "render/parts.h"
 
 #define MAX_NEIGHBOURS 8
-/* A neighbour with less of the runnable time is not worth a change. */
-#define ADVICE_SHARE 0.1
 
 struct page {
 	struct table *table;
 	struct marks marks;
 };
 
-static size_t count_victims(const struct view *view)
-{
-	size_t nr = 0;
-
-	while (nr < view->nr_entries && view->entries[nr].rank)
-		nr++;
-	return nr;
-}
-
 static uint64_t quota_ns(const struct samples *samples)
 {
 	return samples->hists[LOCKSTAT_THROTTLE].sum_ns;
 }
 
-/* Blame may be a few samples ahead of the histograms; shares still add up. */
-static uint64_t whole_ns(const struct samples *samples)
+static struct figure format_weight(const struct cgroup *side)
 {
-	return add_saturating(samples_blame_ns(samples), quota_ns(samples));
+	return side->values[CPU_IDLE] ? (struct figure){ "idle" } :
+					format_exact(side->values[CPU_WEIGHT]);
 }
 
 static void add_cause(struct page *page, const struct samples *samples,
@@ -47,15 +33,15 @@ static void add_cause(struct page *page, const struct samples *samples,
 		return;
 	table_cell(table, "  %s", cause);
 	table_text(table, format_duration(blame.ns).text);
-	table_text(
-		table,
-		format_blame_share(blame, whole_ns(samples), &page->marks).text);
+	table_text(table, format_blame_share(blame, blame_whole_ns(samples),
+					     &page->marks)
+				  .text);
 	if (contest && contest->victim_side &&
 	    contest->victim_side->known[CPU_WEIGHT] &&
 	    contest->culprit_side->known[CPU_WEIGHT])
-		table_cell(table, "%" PRIu64 " : %" PRIu64,
-			   contest->victim_side->values[CPU_WEIGHT],
-			   contest->culprit_side->values[CPU_WEIGHT]);
+		table_cell(table, "%s : %s",
+			   format_weight(contest->victim_side).text,
+			   format_weight(contest->culprit_side).text);
 	table_end_row(table);
 }
 
@@ -82,7 +68,7 @@ static void add_victim(struct page *page, const struct snapshot *snapshot,
 			blame_add(&rest, culprit->blame);
 			continue;
 		}
-		contest = weigh_contest(snapshot, entry->cgroup, culprit->path);
+		contest = find_contest(snapshot, entry->cgroup, culprit->path);
 		label = path_label(snapshot, culprit->path);
 		add_cause(page, samples, label, culprit->blame, &contest);
 		free(label);
@@ -99,97 +85,44 @@ static void add_victim(struct page *page, const struct snapshot *snapshot,
 				  samples->unnamed[i], NULL);
 }
 
-static void print_remedy(FILE *out, const struct contest *contest)
+static void print_advice(FILE *out, const struct contest_advice *advice)
 {
-	const struct cgroup *side = contest->victim_side;
-	char *ours = escape_name(side->path);
-	char *theirs = escape_name(contest->culprit_side->path);
-
-	if (contest->advised_weight)
-		print_wrapped(
-			out, 2,
-			"Raise the cpu.weight (systemd: CPUWeight=; a pod: requests.cpu) of %s from %" PRIu64
-			" to %" PRIu64 ", against %s's %" PRIu64 ".",
-			ours, side->values[CPU_WEIGHT], contest->advised_weight,
-			theirs, contest->culprit_side->values[CPU_WEIGHT]);
-	else if (side->known[CPU_WEIGHT] &&
-		 contest->culprit_side->known[CPU_WEIGHT])
-		print_wrapped(
-			out, 2,
-			"Lower the cpu.weight of %s, or cap it with cpu.max.",
-			theirs);
-	else
-		print_wrapped(
-			out, 2,
-			"No cpu.weight is known for %s or %s; they have one once \"+cpu\" is in their parent's cgroup.subtree_control.",
-			ours, theirs);
-	free(ours);
-	free(theirs);
+	if (!advice->culprit)
+		return;
+	print_wrapped(out, 0, "For %s to wait less for %s:",
+		      shown(advice->victim->path),
+		      shown(advice->culprit->path));
+	print_texts(out, 2, &advice->remarks);
+	print_remedies(out, &advice->remedies);
 }
 
-static void print_advice(FILE *out, const struct snapshot *snapshot,
-			 const struct entry *entry)
-{
-	const struct samples *samples = &entry->samples;
-	const uint64_t least_ns =
-		round_u64(ADVICE_SHARE * (double)whole_ns(samples));
-	const struct culprit *sure = samples_worst_culprit(samples, least_ns);
-	const struct culprit *worst = sure ?: samples->culprits;
-	struct contest contest;
-	char *victim, *culprit;
-
-	if (!samples->nr_culprits || worst->blame.ns < least_ns ||
-	    !entry->cgroup || entry->cgroup->removed ||
-	    entry->kind == ENTRY_RETIRED)
-		return;
-	contest = weigh_contest(snapshot, entry->cgroup, worst->path);
-	if (!contest.victim_side || contest.culprit_side->removed)
-		return;
-	victim = escape_name(entry->path);
-	culprit = escape_name(worst->path);
-	if (sure) {
-		print_wrapped(out, 0, "For %s to wait less for %s:", victim,
-			      culprit);
-		print_remedy(out, &contest);
-	} else {
-		print_wrapped(
-			out, 0,
-			"Too few samples to tell whether %s delays %s enough to change a weight.",
-			culprit, victim);
-	}
-	free(victim);
-	free(culprit);
-}
-
-void blame_print(FILE *out, const struct view *view, size_t top)
+void blame_print(FILE *out, const struct blaming *blaming)
 {
 	static const char *const titles[] = {
 		"CGROUP, AND WHAT IT WAITED FOR", ">TIME", ">SHARE",
 		">CPU.WEIGHT OURS : THEIRS",	  NULL,
 	};
-	const size_t nr = count_victims(view), shown = min_u64(nr, top);
+	const struct view *view = &blaming->view;
 	struct page page = { 0 };
-	bool throttled = false;
 
 	print_heading(out, view);
-	if (shown) {
+	if (blaming->nr_shown) {
 		page.table = table_new(titles);
-		for (size_t i = 0; i < shown; i++)
+		for (size_t i = 0; i < blaming->nr_shown; i++)
 			add_victim(&page, view->snapshot, &view->entries[i]);
 		table_print(page.table, out);
-		print_left_out(out, nr, top);
+		print_left_out(out, blaming->nr_victims, blaming->nr_shown);
 		print_marks(out, &page.marks);
 		putc('\n', out);
 	} else {
 		fputs("No thread waited for a CPU.\n", out);
 	}
-	for (size_t i = 0; i < shown; i++) {
-		print_advice(out, view->snapshot, &view->entries[i]);
-		throttled |= !!quota_ns(&view->entries[i].samples);
-	}
-	if (throttled)
+	for (size_t i = 0; i < blaming->nr_shown; i++)
+		print_advice(out, &blaming->advice[i]);
+	if (blaming->throttled)
 		fputs("'lockstat throttle' tells whose quota it was, and what to change.\n",
 		      out);
+	print_texts(out, 0, &blaming->blind_spots);
 	print_caveats(out, view->snapshot);
 }
 
@@ -207,7 +140,8 @@ static void json_side(struct json *json, const char *key,
 }
 
 static void json_victim(struct json *json, const struct snapshot *snapshot,
-			const struct entry *entry)
+			const struct entry *entry,
+			const struct contest_advice *advice)
 {
 	const struct samples *samples = &entry->samples;
 
@@ -221,34 +155,42 @@ static void json_victim(struct json *json, const struct snapshot *snapshot,
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		const struct culprit *culprit = &samples->culprits[i];
 		const struct contest contest =
-			weigh_contest(snapshot, entry->cgroup, culprit->path);
+			find_contest(snapshot, entry->cgroup, culprit->path);
 
 		json_object(json, NULL);
 		json_string(json, "path", culprit->path);
 		json_names(json, snapshot_find_path(snapshot, culprit->path));
 		json_culprit_time(json, culprit);
 		json_double(json, "share",
-			    ratio(culprit->blame.ns, whole_ns(samples)));
+			    ratio(culprit->blame.ns, blame_whole_ns(samples)));
 		json_side(json, "victim_side", contest.victim_side);
 		json_side(json, "culprit_side", contest.culprit_side);
-		json_u64_or_null(json, "advised_weight", contest.advised_weight,
-				 contest.advised_weight);
+		json_u64_or_null(json, "advised_weight",
+				 advice->weight && streq(advice->culprit->path,
+							 culprit->path),
+				 advice->weight);
 		json_end_object(json);
 	}
 	json_end_array(json);
+	json_string(json, "advised_against",
+		    advice->culprit ? advice->culprit->path : NULL);
+	json_texts(json, "remarks", &advice->remarks);
+	json_remedies(json, &advice->remedies);
 	json_end_object(json);
 }
 
-void blame_json(FILE *out, const struct view *view, size_t top)
+void blame_json(FILE *out, const struct blaming *blaming)
 {
-	const size_t nr = count_victims(view);
+	const struct view *view = &blaming->view;
 	struct json json = { .out = out };
 
 	json_begin_report(&json, "blame", view);
 	json_array(&json, "cgroups");
-	for (size_t i = 0; i < nr && i < top; i++)
-		json_victim(&json, view->snapshot, &view->entries[i]);
+	for (size_t i = 0; i < blaming->nr_shown; i++)
+		json_victim(&json, view->snapshot, &view->entries[i],
+			    &blaming->advice[i]);
 	json_end_array(&json);
-	json_u64(&json, "left_out", sub_saturating(nr, top));
+	json_u64(&json, "left_out", blaming->nr_victims - blaming->nr_shown);
+	json_texts(&json, "blind_spots", &blaming->blind_spots);
 	json_end_object(&json);
 }

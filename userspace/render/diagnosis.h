@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The figures of a diagnosis: each resource, and each kind of wait. */
+/* A diagnosis, as text and as JSON. */
 #ifndef LOCKSTAT_RENDER_DIAGNOSIS_H
 #define LOCKSTAT_RENDER_DIAGNOSIS_H
 
-#include "render/verdict.h"
+#include <stdio.h>
 
-void diagnosis_print(FILE *out, const struct diagnosis *diagnosis,
-		     const struct inquiry *inquiry);
-void diagnosis_json(FILE *out, const struct diagnosis *diagnosis,
-		    const struct inquiry *inquiry);
+#include "compute/conclusion.h"
+
+void diagnosis_print(FILE *out, const struct conclusion *conclusion);
+void diagnosis_json(FILE *out, const struct conclusion *conclusion);
 
 #endif

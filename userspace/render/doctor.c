@@ -21,7 +21,7 @@ static void print_text(FILE *out, const char *message)
 void checkup_print(FILE *out, const struct checkup *checkup)
 {
 	for (size_t i = 0; i < checkup->nr; i++) {
-		const struct finding *finding = &checkup->findings[i];
+		const struct check_result *finding = &checkup->findings[i];
 
 		fprintf(out, "%-9s%-16s", severity_names[finding->severity],
 			finding->check);
@@ -41,7 +41,7 @@ void checkup_json(FILE *out, const struct checkup *checkup)
 	json_string(&json, "status", severity_names[checkup->worst]);
 	json_array(&json, "findings");
 	for (size_t i = 0; i < checkup->nr; i++) {
-		const struct finding *finding = &checkup->findings[i];
+		const struct check_result *finding = &checkup->findings[i];
 
 		json_object(&json, NULL);
 		json_string(&json, "check", finding->check);

@@ -6,6 +6,7 @@
 #include "common/json.h"
 #include "common/table.h"
 #include "common/units.h"
+#include "compute/remedy.h"
 #include "compute/view.h"
 
 #define DEFAULT_TOP 20
@@ -16,8 +17,10 @@ const char *others_words(const struct entry *entry);
 
 /* The host and the window. The caller frees it. */
 char *describe_window(const struct snapshot *snapshot);
-/* The same, with the selected cgroup. */
+/* The same, with the selected cgroup and any peak. */
 void print_heading(FILE *out, const struct view *view);
+void print_texts(FILE *out, size_t indent, const struct texts *texts);
+void print_remedies(FILE *out, const struct remedies *remedies);
 /* What the figures leave out: drops, rows, and metrics that were not measured. */
 void print_caveats(FILE *out, const struct snapshot *snapshot);
 /* Say so if --top hid some of @nr rows. */
@@ -40,6 +43,7 @@ void table_percentile(struct table *table, const struct hist *hist,
 /* The share of @whole_ns, with a mark if it rests on too few samples. */
 struct figure format_blame_share(struct blame blame, uint64_t whole_ns,
 				 struct marks *marks);
+void explain_marks(struct texts *texts, const struct marks *marks);
 void print_marks(FILE *out, const struct marks *marks);
 
 /* Histograms are drawn with a bar for each doubling. */
@@ -56,6 +60,11 @@ void json_begin_report(struct json *json, const char *report,
 /* Open an entry's object, with its path and kind in it. */
 void json_begin_entry(struct json *json, const struct snapshot *snapshot,
 		      const struct entry *entry);
+void json_texts(struct json *json, const char *key, const struct texts *texts);
+/* The member "remedies". */
+void json_remedies(struct json *json, const struct remedies *remedies);
+/* The members start, end and duration_ns. */
+void json_period(struct json *json, struct period period);
 /* The member "folded_descendants": @nr, or null if the module does not say. */
 void json_folded(struct json *json, const struct snapshot *snapshot,
 		 uint64_t nr);

@@ -7,6 +7,7 @@
 void json_snapshot(struct json *json, const struct snapshot *snapshot)
 {
 	const struct table_use *table = cgroup_table(snapshot);
+	const struct platform *platform = &snapshot->platform;
 
 	json_object(json, "host");
 	json_string(json, "name", snapshot->host);
@@ -15,6 +16,17 @@ void json_snapshot(struct json *json, const struct snapshot *snapshot)
 	json_string(json, "instance", snapshot->instance);
 	if (snapshot->nr_sources)
 		json_u64(json, "merged", snapshot->nr_sources);
+	json_end_object(json);
+
+	json_object(json, "platform");
+	json_string(json, "cgroupfs",
+		    platform->mounted ? mounted_names[platform->mounted] :
+					NULL);
+	json_u64_or_null(json, "steal_ns", platform->steal_known,
+			 platform->steal_ns);
+	json_bool(json, "sched_ext", platform->sched_ext);
+	json_u64_or_null(json, "core_scheduled_threads",
+			 platform->counts_threads, platform->core_scheduled);
 	json_end_object(json);
 
 	json_object(json, "window");
@@ -49,6 +61,51 @@ void json_folded(struct json *json, const struct snapshot *snapshot,
 			 nr);
 }
 
+void json_texts(struct json *json, const char *key, const struct texts *texts)
+{
+	json_array(json, key);
+	for (size_t i = 0; i < texts->nr; i++)
+		json_text(json, NULL, texts->list[i].words);
+	json_end_array(json);
+}
+
+void json_remedies(struct json *json, const struct remedies *remedies)
+{
+	json_array(json, "remedies");
+	for (size_t i = 0; i < remedies->nr; i++) {
+		const struct remedy *remedy = &remedies->list[i];
+
+		json_object(json, NULL);
+		json_string(json, "kind", remedy_names[remedy->kind]);
+		json_string(json, "path", remedy->cgroup->path);
+		json_text(json, "text", remedy->text.list->words);
+		json_texts(json, "commands", &remedy->commands);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void json_period(struct json *json, struct period period)
+{
+	json_string(json, "start", format_time(period.from_ns).text);
+	json_string(json, "end", format_time(period.to_ns).text);
+	json_u64(json, "duration_ns", period.to_ns - period.from_ns);
+}
+
+static void json_peak(struct json *json, struct peak peak)
+{
+	if (!peak.share) {
+		json_null(json, "peak");
+		return;
+	}
+	json_object(json, "peak");
+	json_period(json, peak.period);
+	json_double(json, "share", peak.share);
+	json_double(json, "mean_threads", peak.threads);
+	json_double(json, "other_mean_threads", peak.other_threads);
+	json_end_object(json);
+}
+
 void json_begin_report(struct json *json, const char *report,
 		       const struct view *view)
 {
@@ -59,6 +116,7 @@ void json_begin_report(struct json *json, const char *report,
 	for (size_t i = 0; i < view_nr_roots(view); i++)
 		json_string(json, NULL, view_root(view, i)->path);
 	json_end_array(json);
+	json_peak(json, view->peak);
 }
 
 void json_begin_entry(struct json *json, const struct snapshot *snapshot,
@@ -167,6 +225,10 @@ void json_waiting(struct json *json, const struct snapshot *snapshot,
 	for (size_t i = 0; i < NR_WAITING; i++) {
 		const struct waiting *waiting = &samples->waiting[i];
 
+		if (i > WAITING_LOCK && !snapshot->platform.counts_threads) {
+			json_null(json, waiting_names[i]);
+			continue;
+		}
 		json_object(json, waiting_names[i]);
 		json_u64(json, "threads", waiting->threads);
 		json_u64_or_null(json, "oldest_ns", waiting->threads,

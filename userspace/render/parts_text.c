@@ -4,7 +4,7 @@
 
 #include "common/escape.h"
 #include "common/units.h"
-#include "compute/folded.h"
+#include "compute/caveats.h"
 #include "compute/names.h"
 #include "compute/others.h"
 #include "render/parts.h"
@@ -15,6 +15,8 @@ const char *const unnamed_words[NR_UNNAMED] = {
 	[BLAME_UNKNOWN] = "unknown",
 	[BLAME_OTHERS] = "other neighbours",
 	[BLAME_EXPIRED] = "former neighbours",
+	[BLAME_BUDGET] = "its own real-time or deadline budget",
+	[BLAME_READER] = "lockstat itself",
 };
 
 const char *others_words(const struct entry *entry)
@@ -39,7 +41,7 @@ char *describe_window(const struct snapshot *snapshot)
 		snapshot->is_window ? "" : "totals of ",
 		format_duration(snapshot_duration_ns(snapshot)).text,
 		snapshot->is_window ? "window ending" : "since load, at",
-		format_time(snapshot->realtime_ns).text);
+		format_moment(snapshot->realtime_ns).text);
 
 	free(host);
 	return text;
@@ -47,6 +49,7 @@ char *describe_window(const struct snapshot *snapshot)
 
 void print_heading(FILE *out, const struct view *view)
 {
+	struct texts peak = { 0 };
 	char *text = describe_window(view->snapshot);
 
 	for (size_t i = 0;
@@ -61,94 +64,41 @@ void print_heading(FILE *out, const struct view *view)
 		text = longer;
 	}
 	print_wrapped(out, 0, "%s", text);
+	describe_peak(&peak, view->snapshot, view->root, view->peak);
+	print_texts(out, 0, &peak);
 	putc('\n', out);
+	texts_free(&peak);
 	free(text);
 }
 
-static const char *drop_description(const char *reason)
+void print_texts(FILE *out, size_t indent, const struct texts *texts)
 {
-#define DESCRIBE(id, name, description)                                        \
-	if (streq(reason, #name))                                              \
-		return description;
-	LOCKSTAT_DROPS(DESCRIBE)
-	return "A newer reader can say why";
-}
+	for (size_t i = 0; i < texts->nr; i++) {
+		const struct text *text = &texts->list[i];
 
-static void print_folding(FILE *out, const struct snapshot *snapshot)
-{
-	const struct table_use *table = cgroup_table(snapshot);
-	char *raw = describe_folded(snapshot);
-
-	if (raw) {
-		char *text = escape_name(raw);
-
-		print_wrapped(
-			out, 0,
-			"A folded cgroup counts in its nearest ancestor's row: %s; " FOLDED_REMEDY
-			".",
-			text);
-		free(text);
-		free(raw);
+		if (text->whole)
+			fprintf(out, "%*s%s\n", (int)indent, "", text->words);
+		else
+			print_wrapped(out, indent, "%s", text->words);
 	}
-	if (table->folded[FOLDED_WAITS])
-		print_wrapped(
-			out, 0,
-			"%s of this host's waits for a CPU count in another row, as their cgroups had none.",
-			format_count(table->folded[FOLDED_WAITS]).text);
-	/* A module that folds needs that row only when cgroups come in a burst. */
-	if (!samples_empty(&snapshot->overflow))
-		print_wrapped(
-			out, 0, OVERFLOW_NAME " holds the cgroups that %s.",
-			table->known[FOLDED_CGROUPS] ?
-				"ran before the module could make their rows" :
-				"did not fit the module's table; raise max_cgroups");
 }
 
-/* The same load books other lock waits with hints than without. */
-static void print_hinting(FILE *out, const struct snapshot *snapshot)
+void print_remedies(FILE *out, const struct remedies *remedies)
 {
-	const enum hinting hinting = snapshot_hinting(snapshot);
-
-	if (hinting == HINTED_THROUGHOUT)
-		print_wrapped(
-			out, 0,
-			"Hints from 'lockstat-trace serve' told locks from parks.");
-	else if (hinting == HINTED_PARTLY)
-		print_wrapped(
-			out, 0,
-			"Hints from 'lockstat-trace serve' told locks from parks for only %s of this time; in the rest, some locks count as parks.",
-			format_duration(snapshot->hinted_ns).text);
+	for (size_t i = 0; i < remedies->nr; i++) {
+		print_wrapped(out, 2, "%s: %s", i ? "Or" : "Change",
+			      remedies->list[i].text.list->words);
+		print_texts(out, 4, &remedies->list[i].commands);
+	}
 }
 
 void print_caveats(FILE *out, const struct snapshot *snapshot)
 {
-	for (size_t i = 0; i < NR_MEASURES; i++) {
-		const char *reason = snapshot->unavailable_reason[i];
-		char *text;
+	struct texts caveats = { 0 };
 
-		if (snapshot->available[i])
-			continue;
-		text = escape_name(reason ? reason : "not measured");
-		print_wrapped(
-			out, 0,
-			"%s is unavailable (%s): it is unknown, not zero.",
-			metric_names[i], text);
-		free(text);
-	}
-	for (size_t i = 0; i < snapshot->nr_drops; i++) {
-		const struct drop *drop = &snapshot->drops[i];
-		char *text;
-
-		if (!drop->count)
-			continue;
-		text = escape_name(drop->reason);
-		print_wrapped(out, 0, "Dropped %s on this host (%s): %s.",
-			      format_count(drop->count).text, text,
-			      drop_description(drop->reason));
-		free(text);
-	}
-	print_folding(out, snapshot);
-	print_hinting(out, snapshot);
+	list_caveats(&caveats, snapshot);
+	print_texts(out, 0, &caveats);
+	texts_free(&caveats);
 }
 
 void print_left_out(FILE *out, size_t nr, size_t top)
@@ -196,12 +146,18 @@ char *entry_label(const struct entry *entry)
 
 char *describe_waiting(const struct samples *samples, enum waiting_state state)
 {
+	static const char *const words[NR_WAITING] = {
+		[WAITING_RUNNABLE] = "waiting for a CPU",
+		[WAITING_LOCK] = "waiting for a lock",
+		[WAITING_STOPPED] = "stopped",
+		[WAITING_FROZEN] = "frozen",
+		[WAITING_BLOCKED] = "in an uninterruptible sleep",
+	};
 	const struct waiting *waiting = &samples->waiting[state];
 
-	return xasprintf("%s thread%s waiting for a %s, %sfor %s",
+	return xasprintf("%s thread%s %s, %sfor %s",
 			 format_count(waiting->threads).text,
-			 waiting->threads == 1 ? "" : "s",
-			 state == WAITING_LOCK ? "lock" : "CPU",
+			 waiting->threads == 1 ? "" : "s", words[state],
 			 waiting->threads == 1 ? "" : "the oldest ",
 			 format_duration(waiting->oldest_ns).text);
 }
@@ -245,15 +201,23 @@ struct figure format_octave(uint32_t octave)
 	return figure;
 }
 
-void print_marks(FILE *out, const struct marks *marks)
+void explain_marks(struct texts *texts, const struct marks *marks)
 {
 	if (marks->few_samples || marks->rough_share)
-		fprintf(out,
-			"~ marks a %s with too few samples behind it; measure for longer.\n",
-			!marks->rough_share ? "percentile" :
-			marks->few_samples  ? "percentile or a share" :
-					      "share");
+		say(texts,
+		    "~ marks a %s with too few samples behind it; measure for longer.",
+		    !marks->rough_share ? "percentile" :
+		    marks->few_samples	? "percentile or a share" :
+					  "share");
 	if (marks->overflow)
-		fputs("> marks the last bucket, which has no upper end.\n",
-		      out);
+		say(texts, "> marks the last bucket, which has no upper end.");
+}
+
+void print_marks(FILE *out, const struct marks *marks)
+{
+	struct texts texts = { 0 };
+
+	explain_marks(&texts, marks);
+	print_texts(out, 0, &texts);
+	texts_free(&texts);
 }

@@ -217,6 +217,11 @@ static void write_blame(const struct page *page, size_t i)
 	write_culprit(page, i, series->path, blame->unnamed_ns[BLAME_SELF]);
 	for (enum unnamed u = BLAME_IDLE; u <= BLAME_UNKNOWN; u++)
 		write_culprit(page, i, unnamed_names[u], blame->unnamed_ns[u]);
+	/* Most cgroups never have these. */
+	for (enum unnamed u = BLAME_BUDGET; u <= BLAME_READER; u++)
+		if (blame->unnamed_ns[u])
+			write_culprit(page, i, unnamed_names[u],
+				      blame->unnamed_ns[u]);
 	for (size_t n = 0; n < blame->nr_named; n++)
 		write_culprit(page, i, blame->named[n].path,
 			      blame->named[n].ns);
@@ -332,6 +337,7 @@ static void write_hinted(FILE *out, const struct snapshot *snapshot)
 static void write_health(FILE *out, const struct exposition *expo)
 {
 	const struct snapshot *snapshot = expo->snapshot;
+	const char *reason = snapshot->unavailable_reason[LOCKSTAT_THROTTLE];
 
 	write_up(out, true, snapshot->realtime_ns);
 	family(out, "lockstat_metric_available", "gauge",
@@ -339,6 +345,9 @@ static void write_health(FILE *out, const struct exposition *expo)
 	for (size_t i = 0; i < NR_MEASURES; i++)
 		fprintf(out, "lockstat_metric_available{metric=\"%s\"} %d\n",
 			metric_names[i], snapshot->available[i]);
+	gauge(out, "lockstat_kprobes_disarmed",
+	      "Whether throttling goes unseen, because kprobes are turned off",
+	      reason && streq(reason, KPROBES_DISARMED));
 
 	family(out, "lockstat_dropped_samples_total", "counter",
 	       "Waits that could not be booked");

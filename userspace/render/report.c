@@ -162,8 +162,10 @@ static bool shows_any(const struct page *page, const struct entry *entry)
 	for (size_t i = 0; i < LOCKSTAT_NR_METRICS; i++)
 		if (shows(page, entry, i))
 			return true;
-	return shows_waiting(page, entry, WAITING_RUNNABLE) ||
-	       shows_waiting(page, entry, WAITING_LOCK);
+	for (size_t i = 0; i < NR_WAITING; i++)
+		if (shows_waiting(page, entry, i))
+			return true;
+	return false;
 }
 
 static void add_entry(struct page *page, const struct entry *entry)
@@ -239,6 +241,7 @@ void report_print(FILE *out, const struct view *view,
 	} else {
 		fputs("No such waits ended in this time.\n", out);
 	}
+	print_texts(out, 0, &style->blind_spots);
 	print_caveats(out, view->snapshot);
 }
 
@@ -298,5 +301,6 @@ void report_json(FILE *out, const struct view *view,
 	json_end_array(&json);
 	json_u64(&json, "left_out",
 		 sub_saturating(view->nr_entries, style->top));
+	json_texts(&json, "blind_spots", &style->blind_spots);
 	json_end_object(&json);
 }

@@ -12,6 +12,7 @@ struct report_style {
 	bool histograms;
 	/* The most cgroups to show. */
 	size_t top;
+	struct texts blind_spots;
 };
 
 void report_print(FILE *out, const struct view *view,

@@ -16,6 +16,22 @@ static void number(FILE *out, const char *key, uint64_t value)
 }
 
 /* Each line is ended by the start of the next. */
+static void save_platform(FILE *out, const struct platform *platform)
+{
+	if (platform->counts_threads) {
+		fputs("\nthreads", out);
+		number(out, "core_scheduled", platform->core_scheduled);
+	}
+	if (!platform->mounted && !platform->steal_known &&
+	    !platform->sched_ext)
+		return;
+	text(out, "\nplatform cgroupfs=", mounted_names[platform->mounted]);
+	if (platform->steal_known)
+		number(out, "steal_ns", platform->steal_ns);
+	if (platform->sched_ext)
+		number(out, "sched_ext", 1);
+}
+
 static void save_head(FILE *out, const struct snapshot *snapshot)
 {
 	fprintf(out, "%s %d",
@@ -32,6 +48,10 @@ static void save_head(FILE *out, const struct snapshot *snapshot)
 	number(out, "realtime_ns", snapshot->realtime_ns);
 	number(out, "monotonic_ns", snapshot->monotonic_ns);
 	number(out, "loaded_ns", snapshot->loaded_ns);
+	if (snapshot->host_lost_ns) {
+		fputs("\nhistory", out);
+		number(out, "lost_ns", snapshot->host_lost_ns);
+	}
 	if (snapshot->is_window) {
 		fputs("\nwindow", out);
 		number(out, "start_ns", snapshot->start_ns);
@@ -40,6 +60,7 @@ static void save_head(FILE *out, const struct snapshot *snapshot)
 		fputs("\nhints", out);
 		number(out, "hinted_ns", snapshot->hinted_ns);
 	}
+	save_platform(out, &snapshot->platform);
 	for (size_t i = 0; i < NR_MEASURES; i++) {
 		text(out, "\nmetric name=", metric_names[i]);
 		number(out, "available", snapshot->available[i]);
@@ -114,6 +135,10 @@ static void save_samples(FILE *out, const struct samples *samples)
 		text(out, "\nconvoy cause=", convoy_names[i]);
 		number(out, "ns", samples->convoy_ns[i]);
 	}
+	if (samples->realtime_ns) {
+		fputs("\nrealtime", out);
+		number(out, "ns", samples->realtime_ns);
+	}
 	for (size_t i = 0; i < NR_WAITING; i++) {
 		if (!samples->waiting[i].threads)
 			continue;
@@ -165,6 +190,12 @@ static unsigned int save_cgroup(FILE *out, const struct snapshot *snapshot,
 		number(out, "lost_row_ns", cgroup->removed_ns);
 	if (cgroup->folded)
 		number(out, "folded", cgroup->folded);
+	if (cgroup->threads)
+		number(out, "threads", cgroup->threads);
+	if (cgroup->reader_ns)
+		number(out, "reader_ns", cgroup->reader_ns);
+	if (cgroup->pool)
+		text(out, " pool=", cgroup->pool->key);
 	if (snapshot->nr_sources)
 		number(out, "span_ns", cgroup->span_ns);
 	save_values(out, cgroup);

@@ -8,10 +8,6 @@
 #include "common/units.h"
 #include "render/parts.h"
 
-/* Convoys matter from this share of the lock waits, and of the stalls' time. */
-#define CONVOY_SHARE 0.1
-#define CONVOY_OF_STALLS 0.01
-
 /* Listing all of a chain's limits for each of its rows would be quadratic. */
 #define MAX_HOLDERS 16
 
@@ -20,46 +16,20 @@ static struct figure format_usec(uint64_t usec)
 	return format_duration(usec * NSEC_PER_USEC);
 }
 
-static double throttled_share(const struct samples *samples)
+static void print_convoy(FILE *out, const struct convoy *convoy)
 {
-	return ratio(samples->hists[LOCKSTAT_THROTTLE].sum_ns,
-		     samples_runnable_ns(samples));
-}
+	char *label = entry_label(convoy->entry);
 
-static bool convoy_matters(const struct samples *samples)
-{
-	return samples_convoy_share(samples, CONVOY_THROTTLED) >=
-		       CONVOY_SHARE &&
-	       (double)samples->convoy_ns[CONVOY_THROTTLED] >=
-		       CONVOY_OF_STALLS *
-			       (double)samples->hists[LOCKSTAT_THROTTLE].sum_ns;
-}
-
-/* The waiters need not be throttled, nor in the holder's cgroup. */
-static void print_convoys(FILE *out, const struct view *view, size_t top)
-{
-	size_t nr = 0;
-
-	for (size_t i = 0; i < view->nr_entries && nr < top; i++) {
-		const struct samples *samples = &view->entries[i].samples;
-		char *label;
-
-		if (!convoy_matters(samples))
-			continue;
-		label = entry_label(&view->entries[i]);
-		putc('\n', out);
-		print_wrapped(out, 0, "Lock convoy in %s", label);
-		print_wrapped(
-			out, 2,
-			"A quota stops threads that hold locks: at least %s of its lock waits (%s) was spent behind a throttled thread, beyond any stalls above. Lift the limit before tuning the locks.",
-			format_percent(
-				samples_convoy_share(samples, CONVOY_THROTTLED))
-				.text,
-			format_duration(samples->convoy_ns[CONVOY_THROTTLED])
-				.text);
-		free(label);
-		nr++;
-	}
+	putc('\n', out);
+	print_wrapped(out, 0, "Lock convoy in %s", label);
+	print_wrapped(
+		out, 2,
+		"A quota stops threads that hold locks: at least %s of its lock waits (%s) was spent behind a throttled thread, beyond any stalls above. Lift the limit before tuning the locks.",
+		format_percent(convoy->share).text,
+		format_duration(
+			convoy->entry->samples.convoy_ns[CONVOY_THROTTLED])
+			.text);
+	free(label);
 }
 
 static void add_stalls(struct table *table, const struct throttling *throttling,
@@ -101,77 +71,6 @@ static void add_stalls(struct table *table, const struct throttling *throttling,
 			   nr - MAX_HOLDERS);
 }
 
-static void print_verdict(FILE *out, const struct limit *limit)
-{
-	const struct quota_advice *advice = &limit->advice;
-	const double allowed = quota_cpus(limit->cgroup);
-
-	switch (advice->verdict) {
-	case QUOTA_STEADY:
-		print_wrapped(
-			out, 2,
-			"Verdict: steady demand above the quota. It used %.2f of its %.2f CPUs, and its threads were ready to use %.2f. That is a lower bound: work that queued behind them is not seen.",
-			advice->used_cpus, allowed, advice->wanted_cpus);
-		break;
-	case QUOTA_BURSTY:
-		print_wrapped(
-			out, 2,
-			"Verdict: bursts drain a quota that is ample on average. It used %.2f of its %.2f CPUs, but in the throttled periods its threads were ready to use %.2f.",
-			advice->used_cpus, allowed, advice->wanted_cpus);
-		break;
-	case QUOTA_CHANGED:
-		print_wrapped(
-			out, 2,
-			"No verdict: the limit changed during the window. Measure again.");
-		break;
-	case QUOTA_NEEDS_WINDOW:
-		print_wrapped(
-			out, 2,
-			"No verdict: cpu.stat counts from the cgroup's creation, not from the module's load. Measure a window with --interval.");
-		break;
-	}
-}
-
-static void print_advice(FILE *out, const struct limit *limit)
-{
-	const struct quota_advice *advice = &limit->advice;
-	const char *path = limit->cgroup->path;
-
-	if (!advice->quota_usec)
-		return;
-	if (advice->in_pod)
-		print_wrapped(out, 2,
-			      "Change: raise limits.cpu to %" PRIu64 "m.",
-			      advice->millicores);
-	else
-		print_wrapped(out, 2,
-			      "Change: write \"%" PRIu64 " %" PRIu64
-			      "\" to its cpu.max.",
-			      advice->quota_usec,
-			      limit->cgroup->values[CPU_PERIOD]);
-	if (!advice->in_pod &&
-	    (has_suffix(path, ".service") || has_suffix(path, ".slice") ||
-	     has_suffix(path, ".scope")))
-		print_wrapped(
-			out, 2,
-			"To make that last under systemd, set CPUQuota=%" PRIu64
-			"%% on the unit.",
-			advice->percent);
-	if (advice->burst_usec)
-		print_wrapped(
-			out, 2,
-			"Or, to keep the average cap, write %" PRIu64
-			" to its cpu.max.burst; that absorbs only bursts of up to %s of CPU time.",
-			advice->burst_usec,
-			format_usec(2 * advice->burst_usec).text);
-	if (advice->max_threads)
-		print_wrapped(out, 2,
-			      "Or run at most %" PRIu64
-			      " busy thread%s at once.",
-			      advice->max_threads,
-			      advice->max_threads == 1 ? "" : "s");
-}
-
 static void print_limit(FILE *out, const struct snapshot *snapshot,
 			const struct limit *limit)
 {
@@ -199,8 +98,8 @@ static void print_limit(FILE *out, const struct snapshot *snapshot,
 		      values[CPU_NR_THROTTLED], values[CPU_NR_PERIODS],
 		      format_usec(values[CPU_THROTTLED]).text,
 		      format_usec(values[CPU_USAGE]).text);
-	print_verdict(out, limit);
-	print_advice(out, limit);
+	print_texts(out, 2, &limit->advice.evidence);
+	print_remedies(out, &limit->advice.remedies);
 }
 
 void throttle_print(FILE *out, const struct throttling *throttling)
@@ -221,15 +120,18 @@ void throttle_print(FILE *out, const struct throttling *throttling)
 				   &marks);
 		table_print(table, out);
 		print_left_out(out, throttling->nr_held, throttling->nr_shown);
-	} else if (view->snapshot->available[LOCKSTAT_THROTTLE]) {
+	} else if (view->snapshot->available[LOCKSTAT_THROTTLE] &&
+		   !throttling->nr_limits) {
 		fputs("No thread was held by a CPU quota.\n", out);
 	}
-	print_convoys(out, view, throttling->top);
+	for (size_t i = 0; i < throttling->nr_convoys; i++)
+		print_convoy(out, &throttling->convoys[i]);
 	for (size_t i = 0; i < throttling->nr_limits; i++)
 		print_limit(out, view->snapshot, &throttling->limits[i]);
 	if (throttling->nr_shown || throttling->nr_limits)
 		putc('\n', out);
 	print_marks(out, &marks);
+	print_texts(out, 0, &throttling->blind_spots);
 	print_caveats(out, view->snapshot);
 }
 
@@ -270,7 +172,10 @@ static void json_limit(struct json *json, const struct limit *limit)
 	json_double(json, "wanted_cpus",
 		    advice->quota_usec ? advice->wanted_cpus : NAN);
 	json_string(json, "verdict", quota_verdict_names[advice->verdict]);
+	json_bool(json, "unseen", advice->unseen.kernel_ns);
+	json_texts(json, "evidence", &advice->evidence);
 	json_advice(json, limit);
+	json_remedies(json, &advice->remedies);
 	json_end_object(json);
 }
 
@@ -308,5 +213,10 @@ void throttle_json(FILE *out, const struct throttling *throttling)
 	for (size_t i = 0; i < throttling->nr_limits; i++)
 		json_limit(&json, &throttling->limits[i]);
 	json_end_array(&json);
+	json_array(&json, "convoys");
+	for (size_t i = 0; i < throttling->nr_convoys; i++)
+		json_string(&json, NULL, throttling->convoys[i].entry->path);
+	json_end_array(&json);
+	json_texts(&json, "blind_spots", &throttling->blind_spots);
 	json_end_object(&json);
 }

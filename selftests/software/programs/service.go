@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// service mutex|idle
+// service mutex|idle|compute
 package main
 
 import (
@@ -25,6 +25,12 @@ func main() {
 				time.Sleep(2 * time.Millisecond)
 				ledger.Unlock()
 				time.Sleep(time.Millisecond)
+			}
+		}()
+	}
+	for i := 0; i < 32 && os.Args[1] == "compute"; i++ {
+		go func() {
+			for {
 			}
 		}()
 	}

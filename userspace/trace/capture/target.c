@@ -90,7 +90,7 @@ static uint64_t count_cpu_list(const char *list)
 }
 
 /* Without the controller, a cgroup has the CPUs of its nearest ancestor with it. */
-static uint64_t cgroup_cpus(const struct snapshot *snapshot,
+static uint64_t read_cpuset(const struct snapshot *snapshot,
 			    const struct cgroup *cgroup)
 {
 	char list[4096] = "";
@@ -190,7 +190,7 @@ void target_find(struct target *target, struct recording_head *head,
 	head->clock_offset_ns = clock_offset_of(target->pid ?: getpid());
 	head->host_cpus = snapshot->cpus;
 	head->usable_cpus = target->pid ? allowed_cpus(target->pid) :
-					  cgroup_cpus(snapshot, cgroup);
+					  read_cpuset(snapshot, cgroup);
 }
 
 bool target_exited(const struct target *target)

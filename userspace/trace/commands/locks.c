@@ -51,7 +51,7 @@ static int run(int argc, char **argv)
 		    argv[0]);
 	if (diff && (argc != 2 || trace_options.input || parks))
 		die("--diff compares the locks of two recordings; write 'locks --diff A B', with no --input or --parks");
-	if (diff && (trace_options.since_ns || trace_options.until_ns ||
+	if (diff && (trace_options.since || trace_options.until ||
 		     trace_options.folder))
 		die("--diff compares two recordings, not parts of the profile; leave out --since, --until and --dir");
 	if (diff && streq(argv[0], "-") && streq(argv[1], "-"))

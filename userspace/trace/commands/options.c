@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/period.h"
 #include "trace/analysis/runtimes.h"
 #include "trace/host_clock.h"
 #include "trace/profile/choice.h"
@@ -53,10 +53,10 @@ static void add_pid(const char *text)
 }
 
 const struct cli_option excerpt_options[] = {
-	{ "since", "TIME", "report from this long ago, out of serve's profile",
-	  .duration = &trace_options.since_ns },
-	{ "until", "TIME", "and up to this long ago, not up to now",
-	  .duration = &trace_options.until_ns },
+	{ "since", "TIME", "from serve's profile: 20m ago, 03:00, a date",
+	  .string = &trace_options.since },
+	{ "until", "TIME", "and up to this time, not up to now",
+	  .string = &trace_options.until },
 	{ "dir", "DIR", "where it is kept (" PROFILE_FOLDER ")",
 	  .string = &trace_options.folder },
 	{ "cgroup", "PATH", "only this cgroup and its descendants",
@@ -87,19 +87,20 @@ static struct recording *open_profile(void)
 {
 	struct profile_range range = {
 		.folder = trace_options.folder ?: PROFILE_FOLDER,
-		.since_ns = trace_options.since_ns,
-		.until_ns = trace_options.until_ns,
 	};
 	struct recording *recording;
+	struct period period;
 
 	if (trace_options.input)
 		die("--since reads the profile, and --input a recording; give only one");
-	if (range.until_ns >= range.since_ns)
-		die("--since must be longer ago than --until; write, say, --since 20m --until 10m");
 	or_die(boot_id_read(&range.now.boot));
 	range.now.monotonic_ns =
 		monotonic_ns() - (uint64_t)clock_offset_of(getpid());
 	range.now.realtime_ns = realtime_ns();
+	or_die(period_parse(&period, trace_options.since, trace_options.until,
+			    range.now.realtime_ns));
+	range.since_ns = range.now.realtime_ns - period.from_ns;
+	range.until_ns = range.now.realtime_ns - period.to_ns;
 	progress_enable();
 	recording = excerpt_open(&range, &trace_options.selection);
 	if (!recording)
@@ -112,13 +113,13 @@ struct recording *open_or_die(const char *path)
 	static bool has_rules;
 	struct recording *recording;
 
-	if ((trace_options.until_ns || trace_options.folder) &&
-	    !trace_options.since_ns)
+	if ((trace_options.until || trace_options.folder) &&
+	    !trace_options.since)
 		die("--until and --dir need a start; add --since TIME");
 	if (!has_rules)
 		or_die(runtimes_load(trace_options.runtimes));
 	has_rules = true;
-	if (!path && trace_options.since_ns)
+	if (!path && trace_options.since)
 		return open_profile();
 
 	path = path ?: trace_options.input;

@@ -14,8 +14,8 @@ struct trace_options {
 	/* NULL if not given. */
 	const char *input;
 	const char *folder, *runtimes;
-	/* So long ago; 0 if not given. */
-	uint64_t since_ns, until_ns;
+	/* As typed, or NULL. */
+	const char *since, *until;
 	struct selection selection;
 	uint64_t top;
 	bool json;

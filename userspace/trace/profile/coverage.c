@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "common/units.h"
+#include "common/period.h"
 #include "trace/recording/reader.h"
 
 /* 18 years. With no uptime or range longer, no sum of times overflows. */
@@ -29,7 +29,7 @@ static int64_t later(int64_t a, int64_t b)
 
 static struct figure date(int64_t time_ns)
 {
-	return format_time(later(time_ns, 0));
+	return format_moment(later(time_ns, 0));
 }
 
 static int keep(struct coverage *coverage, const struct segment *file,
@@ -298,7 +298,7 @@ static void remark_on_clock(const struct coverage *coverage)
 		    llabs(taken_ns - (int64_t)segment->head.realtime_ns) >
 			    CLOCK_SLACK_NS) {
 			warning("the clock has been set, or the host suspended; the segment dated %s is taken to be from %s",
-				format_time(segment->head.realtime_ns).text,
+				format_moment(segment->head.realtime_ns).text,
 				date(taken_ns).text);
 			return;
 		}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "common/period.h"
 #include "common/table.h"
 #include "common/units.h"
 #include "trace/analysis/weights.h"
@@ -27,7 +28,7 @@ void print_recording(FILE *out, const struct recording *recording)
 		      format_count(recording->nr_waits).text,
 		      recording->nr_waits == 1 ? "" : "s",
 		      format_duration(recording_ns(recording)).text,
-		      format_time(head->realtime_ns).text);
+		      format_moment(head->realtime_ns).text);
 	free(host);
 	free(scope);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/history_files.h"
+#include "history/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,15 +21,20 @@ static bool read_head(struct saved *saved, FILE *file)
 	struct lines lines = { .file = file };
 	bool has_time = false;
 
-	while (!(saved->instance && has_time) && lines_next(&lines) > 0 &&
-	       !lines.unterminated) {
-		if (streq(lines.words[0], "module"))
+	while (lines_next(&lines) > 0 && !lines.unterminated) {
+		if (streq(lines.words[0], "history"))
+			line_number(&lines, "lost_ns", &saved->lost_ns);
+		else if (saved->instance && has_time)
+			break;
+		else if (streq(lines.words[0], "module"))
 			line_text(&lines, "instance", &saved->instance);
 		else if (streq(lines.words[0], "time"))
 			has_time = !line_number(&lines, "realtime_ns",
 						&saved->realtime_ns) &&
 				   !line_number(&lines, "monotonic_ns",
-						&saved->monotonic_ns);
+						&saved->monotonic_ns) &&
+				   !line_number(&lines, "loaded_ns",
+						&saved->loaded_ns);
 	}
 	free(lines.buffer);
 	return saved->instance && has_time;
@@ -117,6 +122,7 @@ void history_order(struct history *history, const struct snapshot *present)
 	last->instance = xstrdup(present ? present->instance : "");
 	last->realtime_ns = present ? present->realtime_ns : realtime_ns();
 	last->monotonic_ns = present ? present->monotonic_ns : 0;
+	last->loaded_ns = present ? present->loaded_ns : 0;
 	last->time_ns = last->realtime_ns;
 	sort_files(files, history->nr);
 

@@ -1,19 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adding to the history, and deciding what it can spare. */
+#include "history/storage.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "commands/history.h"
-#include "commands/history_files.h"
 #include "common/replace.h"
 #include "common/units.h"
+#include "history/files.h"
 #include "render/save.h"
 
-/* A step more than two hours, so that --since 2h is covered. */
-#define SPAN_NS (121 * HISTORY_STEP_NS)
+/*
+ * The gap between two files grows in proportion to their age plus this. With so
+ * many files, a week's history has one for each minute of the last two hours.
+ */
+#define RECENT_NS (120 * HISTORY_STEP_NS)
+#define MAX_FILES 1000
+/* A change in the mean of waiting threads is weighed against this many more. */
+#define CALM_THREADS 0.02
+#define MAX_CONTRAST 15
+#define RECENT_WEIGHT 3
 /* Where others take all that we free, making room at each try would leave none. */
 #define PAUSE_NS (10 * HISTORY_STEP_NS)
 #define BLOCK_BYTES 4096
@@ -65,19 +73,49 @@ static void delete_file(struct history *history, size_t i)
 	history->nr--;
 }
 
-static void expire(struct history *history)
+/* The newest file that is too old stays, so that all of @age_ns is covered. */
+static void expire(struct history *history, uint64_t age_ns)
 {
 	const uint64_t now = history->files[history->nr].time_ns / NSEC_PER_SEC;
+	bool covered = false;
 
 	for (size_t i = history->nr; i--;) {
 		const struct saved *file = &history->files[i];
+		const bool is_old = file->age_ns >= age_ns;
 
 		/* An unreadable file has only its name to go by. */
 		if (*file->instance ?
-			    file->age_ns > SPAN_NS :
-			    distance(file->name, now) > SPAN_NS / NSEC_PER_SEC)
+			    covered || file->age_ns / 2 > age_ns :
+			    distance(file->name, now) > age_ns / NSEC_PER_SEC)
 			delete_file(history, i);
+		covered |= is_old;
 	}
+}
+
+static double threads_after(const struct saved *file)
+{
+	return ratio(sub_saturating(file[1].lost_ns, file->lost_ns),
+		     file->age_ns - file[1].age_ns);
+}
+
+/*
+ * How unlike the times before and after @file are. The files on either side of a
+ * storm are what keeps it from being averaged away. Those on either side of a
+ * reload have no others to stand in for them.
+ */
+static double contrast_at(const struct saved *file)
+{
+	const double before = threads_after(file - 1),
+		     after = threads_after(file);
+	const double contrast =
+		before > after ? (before - after) / (after + CALM_THREADS) :
+				 (after - before) / (before + CALM_THREADS);
+
+	if (!streq(file[-1].instance, file[1].instance))
+		return MAX_CONTRAST;
+	if (!file[-1].lost_ns || !file->lost_ns)
+		return 0;
+	return contrast < MAX_CONTRAST ? contrast : MAX_CONTRAST;
 }
 
 /* The one whose loss leaves the shortest gap for its age; the oldest goes last. */
@@ -88,10 +126,12 @@ static size_t least_missed(const struct history *history)
 	size_t best = 0;
 
 	for (size_t i = 1; *files->instance && i < history->nr; i++) {
-		const double cost =
-			ratio(files[i - 1].age_ns - files[i + 1].age_ns,
-			      files[i].age_ns + SPAN_NS);
+		double cost = ratio(files[i - 1].age_ns - files[i + 1].age_ns,
+				    files[i].age_ns + RECENT_NS);
 
+		/* A restless past must not crowd out the present. */
+		cost *= 1 + (files[i].age_ns < RECENT_NS ? RECENT_WEIGHT : 0) +
+			contrast_at(&files[i]);
 		if (!best || cost < least) {
 			best = i;
 			least = cost;
@@ -112,14 +152,15 @@ static uint64_t space_of(const struct saved *files, size_t nr)
 
 /*
  * Delete files until the rest and the present fit in @room. Totals need no
- * neighbours, so a thinned history still spans the two hours. Deletes nothing,
+ * neighbours, so a thinned history reaches back as far. Deletes nothing,
  * and returns false, if the present cannot fit or would crowd out the rest.
  */
 static bool thin(struct history *history, uint64_t room)
 {
 	const uint64_t needed = space_of(&history->files[history->nr], 1);
 
-	while (space_of(history->files, history->nr + 1) > room) {
+	while (history->nr >= MAX_FILES ||
+	       space_of(history->files, history->nr + 1) > room) {
 		if (!history->nr ||
 		    needed > (history->nr > 2 ? room / 2 : room))
 			return false;
@@ -213,22 +254,41 @@ static int save_making_room(struct history *history,
 	return error ? -1 : 0;
 }
 
-static int add(struct history *history, const struct snapshot *totals,
-	       uint64_t max_bytes)
+static uint64_t host_lost_ns(const struct snapshot *totals)
 {
-	const uint64_t bytes = saved_size(totals);
+	uint64_t ns = 0;
 
-	history->files[history->nr].bytes = bytes;
-	expire(history);
-	if (!thin(history, max_bytes))
+	/* Unlike lost_ns(), a sum of counters never falls when a row retires. */
+	for (size_t i = 0; i < totals->nr_cgroups; i++) {
+		const struct cgroup *cgroup = &totals->cgroups[i];
+
+		for (enum lockstat_view view = 0; view < LOCKSTAT_NR_VIEWS;
+		     view++)
+			ns += samples_view_ns(&cgroup->own, view) +
+			      samples_view_ns(&cgroup->retired, view);
+	}
+	return ns;
+}
+
+static int add(struct history *history, struct snapshot totals,
+	       struct history_limits limits)
+{
+	struct saved *present = &history->files[history->nr];
+	uint64_t bytes;
+
+	present->lost_ns = totals.host_lost_ns = host_lost_ns(&totals);
+	present->bytes = bytes = saved_size(&totals);
+	expire(history, limits.age_ns);
+	if (!thin(history, limits.bytes))
 		return fail(
 			"a snapshot of %s is too large for a history of %s, and was not saved; raise --history-size",
-			format_bytes(bytes).text, format_bytes(max_bytes).text);
-	return save_making_room(history, totals);
+			format_bytes(bytes).text,
+			format_bytes(limits.bytes).text);
+	return save_making_room(history, &totals);
 }
 
 int history_add(const char *folder, const struct snapshot *totals,
-		uint64_t max_bytes)
+		struct history_limits limits)
 {
 	struct history history;
 	int err = 0;
@@ -237,7 +297,7 @@ int history_add(const char *folder, const struct snapshot *totals,
 		return -1;
 	history_order(&history, totals);
 	if (!has_this_minute(&history))
-		err = add(&history, totals, max_bytes);
+		err = add(&history, *totals, limits);
 	history_free(&history);
 	if (!err) {
 		kept_minute = totals->realtime_ns / HISTORY_STEP_NS;

@@ -7,13 +7,14 @@
  * the distances. The wall clock only says where a whole load lies, by the time
  * of its last snapshot, and never decides what is too old to keep.
  */
-#ifndef LOCKSTAT_COMMANDS_HISTORY_FILES_H
-#define LOCKSTAT_COMMANDS_HISTORY_FILES_H
+#ifndef LOCKSTAT_HISTORY_FILES_H
+#define LOCKSTAT_HISTORY_FILES_H
 
 #include "common/clock.h"
 #include "common/util.h"
 #include "compute/snapshot.h"
 
+#define HISTORY_FOLDER "/var/lib/lockstat/history"
 #define HISTORY_STEP_NS (60 * NSEC_PER_SEC)
 #define HISTORY_PREFIX "snapshot-"
 #define HISTORY_SUFFIX ".txt"
@@ -25,7 +26,9 @@ struct saved {
 	uint64_t bytes;
 	/* From its head. @instance is "" if that cannot be read. */
 	char *instance;
-	uint64_t realtime_ns, monotonic_ns;
+	uint64_t realtime_ns, monotonic_ns, loaded_ns;
+	/* A snapshot's host_lost_ns; 0 if an older release saved it. */
+	uint64_t lost_ns;
 	/* When it was saved, by the wall clock as it is set now. */
 	uint64_t time_ns;
 	/* How much of the history came after it. */

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "common/texts.h"
+
+#include <stdlib.h>
+
+#include "common/escape.h"
+
+void say(struct texts *texts, const char *format, ...)
+{
+	struct text *text = APPEND(texts->list, texts->nr);
+
+	FORMAT_NEW(text->words, format);
+}
+
+void say_whole(struct texts *texts, const char *format, ...)
+{
+	struct text *text = APPEND(texts->list, texts->nr);
+
+	text->whole = true;
+	FORMAT_NEW(text->words, format);
+}
+
+void say_more(struct texts *texts, const char *format, ...)
+{
+	struct text *last = &texts->list[texts->nr - 1];
+	char *start = last->words, *more;
+
+	FORMAT_NEW(more, format);
+	last->words = xasprintf("%s%s", start, more);
+	free(start);
+	free(more);
+}
+
+void texts_free(struct texts *texts)
+{
+	for (size_t i = 0; i < texts->nr; i++)
+		free(texts->list[i].words);
+	free(texts->list);
+	*texts = (struct texts){ 0 };
+}
+
+static const char *keep_a_while(char *text)
+{
+	static char *kept[8];
+	static size_t nr;
+	char **place = &kept[nr++ % ARRAY_SIZE(kept)];
+
+	free(*place);
+	return *place = text;
+}
+
+const char *shown(const char *name)
+{
+	return keep_a_while(escape_name(name));
+}
+
+const char *quoted(const char *word)
+{
+	return keep_a_while(shell_word(word));
+}
