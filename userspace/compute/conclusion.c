@@ -172,8 +172,7 @@ static void remark_on_sleeps(struct texts *spots, const struct diagnosis *d)
 	if (d->evidence.has_go)
 		say(spots, GO_LOCKS_UNSEEN);
 	if (d->testimony->has_gaps)
-		say(spots,
-		    "Some stacks were lost, so locks, resources and pauses may hold more threads.");
+		say(spots, STACKS_LOST);
 	if (!has_stacks(d))
 		say(spots, "Not judged, for lack of stacks (%s): %s.",
 		    shown(d->testimony->absence),

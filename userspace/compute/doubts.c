@@ -164,8 +164,7 @@ static void doubt_sleeps(struct finding *f, const struct diagnosis *d)
 
 	if (d->testimony->has_gaps &&
 	    (is_of_stacks(f) || f->verdict == NOTHING_FOUND))
-		doubt(f, CONFIDENCE_MEDIUM,
-		      "Some stacks were lost, so locks, resources and pauses may hold more threads.");
+		doubt(f, CONFIDENCE_MEDIUM, STACKS_LOST);
 	if (f->verdict != NOTHING_FOUND)
 		return;
 	if (has_lasted(d, WAITING_BLOCKED))
