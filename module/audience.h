@@ -7,11 +7,13 @@
 
 #include "choice.h"
 #include "ring.h"
+#include "sampler.h"
 #include "scope.h"
 
 struct lockstat_listener_cpu {
 	struct lockstat_chooser chooser;
 	struct lockstat_ring ring;
+	struct lockstat_sampler sampler;
 };
 
 /**
@@ -21,10 +23,12 @@ struct lockstat_listener_cpu {
  * @sample_period: Likewise
  * @stack_rate: Likewise
  * @chosen_only: LOCKSTAT_STREAM_CHOSEN_ONLY
+ * @samples_cpu: LOCKSTAT_STREAM_CPU
  * @place: Its number among the listeners
  * @joined_at: Draws from before this were for another in that place
  * @cpus: Each CPU's part
  * @filling: Queued when a ring gets half full
+ * @sampling: Belongs to sampler.c
  */
 struct lockstat_listener {
 	struct lockstat_scope scope;
@@ -32,10 +36,12 @@ struct lockstat_listener {
 	u32 sample_period;
 	u32 stack_rate;
 	bool chosen_only;
+	bool samples_cpu;
 	unsigned int place;
 	u64 joined_at;
 	struct lockstat_listener_cpu __percpu *cpus;
 	struct irq_work filling;
+	struct hlist_node sampling;
 };
 
 /**

@@ -6,6 +6,7 @@
 #include <linux/cgroup.h>
 #include <linux/clocksource.h>
 #include <linux/freezer.h>
+#include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/kprobes.h>
 #include <linux/ptrace.h>
@@ -101,6 +102,18 @@ static inline bool lockstat_task_is_runnable(const struct task_struct *p)
 		return false;
 #endif
 	return p->on_rq;
+}
+
+static inline void lockstat_hrtimer_setup(struct hrtimer *timer,
+					  enum hrtimer_restart (*function)(struct hrtimer *),
+					  enum hrtimer_mode mode)
+{
+#ifdef HAVE_HRTIMER_SETUP
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC, mode);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, mode);
+	timer->function = function;
+#endif
 }
 
 static inline bool lockstat_task_on_cpu(const struct task_struct *p)

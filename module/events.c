@@ -10,6 +10,7 @@
 
 #include "budget.h"
 #include "census.h"
+#include "loopback.h"
 #include "now.h"
 #include "sieve.h"
 #include "trace.h"
@@ -36,10 +37,16 @@ static __always_inline enum lockstat_kind sleep_kind(u8 futex, const struct task
 	return p->in_iowait ? LOCKSTAT_KIND_IO : LOCKSTAT_KIND_SLEEP;
 }
 
+/* Is the current task the cause of this wakeup? */
+static __always_inline bool current_is_waker(void)
+{
+	return likely(in_task()) || lockstat_loopback_is_delivering();
+}
+
 static noinline void draw_for_sleep(struct lockstat_draws *draws, struct task_struct *p,
 				    enum lockstat_kind kind, u64 ns, u64 woken_at)
 {
-	const bool by_task = in_task();
+	const bool by_task = current_is_waker();
 	const struct lockstat_ticket asleep = {
 		.ns = ns,
 		.now = woken_at,
@@ -63,7 +70,7 @@ static __always_inline void lockstat_note_waker(struct lockstat_thread *t, struc
 {
 	struct lockstat_draws *draws = &t->waker.draws;
 	enum lockstat_kind kind = LOCKSTAT_KIND_SLEEP;
-	const bool by_task = in_task();
+	const bool by_task = current_is_waker();
 	u64 ns = 0;
 
 	/* It will not sleep now. It may hold no lock, and have interrupts on. */
@@ -286,9 +293,10 @@ static void describe_stack(struct lockstat_event *event)
 }
 
 static noinline void tell_contention(const struct lockstat_audience *audience,
-				     const struct lockstat_contention *wait,
+				     const struct lockstat_thread *t,
 				     const struct lockstat_slot *slot, bool spun, u64 now)
 {
+	const struct lockstat_contention *wait = &t->contention;
 	struct lockstat_event event = {
 		.type = spun ? LOCKSTAT_EVENT_KERNEL_SPIN :
 			       LOCKSTAT_EVENT_KERNEL_SLEEP,
@@ -299,6 +307,10 @@ static noinline void tell_contention(const struct lockstat_audience *audience,
 	};
 
 	describe_task(&event, current, slot);
+	if (!spun && t->waker.stamp != wait->waker_stamp) {
+		event.waker_pid = t->waker.pid;
+		event.waker_tid = t->waker.tid;
+	}
 	if (audience->members)
 		describe_stack(&event);
 	lockstat_trace_contention(&event, audience->chosen_by);
@@ -306,10 +318,11 @@ static noinline void tell_contention(const struct lockstat_audience *audience,
 }
 
 /* The current task has just got its kernel lock. */
-void lockstat_report_contention(const struct lockstat_contention *wait,
+void lockstat_report_contention(const struct lockstat_thread *t,
 				const struct lockstat_slot *slot, bool spun,
 				u64 now)
 {
+	const struct lockstat_contention *wait = &t->contention;
 	const struct lockstat_ticket whole = {
 		.ns = now - wait->began_at,
 		.now = now,
@@ -321,7 +334,25 @@ void lockstat_report_contention(const struct lockstat_contention *wait,
 
 	if (lockstat_audience_find(&audience, current, whole.ns, &whole, NULL) ||
 	    lockstat_trace_wants(LOCKSTAT_EVENT_KERNEL_SLEEP))
-		tell_contention(&audience, wait, slot, spun, now);
+		tell_contention(&audience, t, slot, spun, now);
+}
+
+/* An interrupt has found the current task running, and only @listener is to hear of it. */
+void lockstat_report_running(struct lockstat_listener *listener)
+{
+	const u64 now = lockstat_now();
+	struct lockstat_audience audience = { .members = BIT(listener->place) };
+	struct lockstat_event event = {
+		.type = LOCKSTAT_EVENT_RUNNING,
+		.start_ns = now,
+		.runnable_ns = now,
+		.end_ns = now,
+	};
+
+	audience.by_place[listener->place] = (struct lockstat_member){ listener, LOCKSTAT_CERTAIN };
+	describe_task(&event, current, lockstat_slot_lookup(lockstat_task_cgroup(current)));
+	lockstat_trace_running(now, audience.members);
+	lockstat_audience_tell(&audience, &event);
 }
 
 /*

@@ -11,9 +11,10 @@ static void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p
 void lockstat_report_wait(const struct lockstat_thread *t,
 			  struct task_struct *p,
 			  const struct lockstat_slot *slot, u64 now);
-void lockstat_report_contention(const struct lockstat_contention *wait,
+void lockstat_report_contention(const struct lockstat_thread *t,
 				const struct lockstat_slot *slot, bool spun,
 				u64 now);
+void lockstat_report_running(struct lockstat_listener *listener);
 
 bool lockstat_describe_waiter(struct lockstat_event *event, struct pt_regs *regs,
 			      struct task_struct *p);

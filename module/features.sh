@@ -67,6 +67,12 @@ check HAVE_SCHED_DELAYED "$@" <<'END'
 typeof(current->se.sched_delayed) check;
 END
 
+# 6.13 gives a timer its function as it is set up, and 6.15 has no other way.
+check HAVE_HRTIMER_SETUP "$@" <<'END'
+#include <linux/hrtimer.h>
+typeof(hrtimer_setup) *check;
+END
+
 # 6.18 throttles tasks one by one, as they return to user mode.
 check HAVE_TASK_THROTTLED "$@" <<'END'
 typeof(current->throttled) check;

@@ -48,6 +48,7 @@ static void on_contention_begin(void *data, void *lock, unsigned int flags)
 		barrier();
 		wait->flags = flags;
 		wait->shadowed = false;
+		wait->waker_stamp = READ_ONCE(t->waker.stamp);
 		wait->began_at = lockstat_now();
 	} else if (wait->lock == lock && flags == LCB_F_SPIN) {
 		/* An rt_mutex and a semaphore start with their spinlock. */
@@ -73,7 +74,7 @@ static void book_contention(struct lockstat_thread *t)
 		      spun ? LOCKSTAT_KERNEL_SPIN : LOCKSTAT_KERNEL_SLEEP,
 		      now - wait->began_at);
 	if (lockstat_anyone_listens())
-		lockstat_report_contention(wait, slot, spun, now);
+		lockstat_report_contention(t, slot, spun, now);
 }
 
 /* This runs with the lock held, so others wait for it too. */

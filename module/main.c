@@ -18,6 +18,7 @@
 #include "now.h"
 #include "rows.h"
 #include "runs.h"
+#include "sampler.h"
 #include "slots.h"
 #include "snapshot.h"
 #include "tally.h"
@@ -51,6 +52,7 @@ static const struct stage {
 	{ "the scheduler probes", lockstat_waits_init, lockstat_waits_exit },
 	{ "the kernel lock probes", lockstat_kernel_locks_init,
 	  lockstat_kernel_locks_exit },
+	{ "the sampler", lockstat_sampler_init, lockstat_sampler_exit },
 	{ LOCKSTAT_DEVICE, lockstat_device_init, lockstat_device_exit },
 	{ "debugfs", lockstat_debugfs_init, lockstat_debugfs_exit },
 };

@@ -41,7 +41,7 @@ static int init_process(struct lockstat_scope *scope, pid_t nr,
 int lockstat_scope_init(struct lockstat_scope *scope,
 			const struct lockstat_stream_open *args)
 {
-	switch (args->flags & ~LOCKSTAT_STREAM_CHOSEN_ONLY) {
+	switch (args->flags & ~(LOCKSTAT_STREAM_CHOSEN_ONLY | LOCKSTAT_STREAM_CPU)) {
 	case 0:
 		return 0;
 	case LOCKSTAT_STREAM_CGROUP:

@@ -16,6 +16,7 @@
 
 #include "audience.h"
 #include "hints.h"
+#include "loopback.h"
 #include "queries.h"
 #include "trace.h"
 
@@ -209,7 +210,11 @@ static int stream_start(struct lockstat_stream *stream, u32 ring_bytes)
 		WRITE_ONCE(nr_streams, nr_streams + 1);
 		WRITE_ONCE(streams_bytes,
 			   streams_bytes + bytes_for(stream->ring_bytes));
+		if (!stream->listener.chosen_only)
+			lockstat_loopback_follow();
 		lockstat_audience_join(&stream->listener);
+		if (stream->listener.samples_cpu)
+			lockstat_sampler_start(&stream->listener);
 		wake_soon(stream);
 	}
 	mutex_unlock(&streams_lock);
@@ -221,7 +226,11 @@ static void stream_stop(struct lockstat_stream *stream)
 	lockstat_hints_withdraw(&stream->listener);
 
 	mutex_lock(&streams_lock);
+	if (stream->listener.samples_cpu)
+		lockstat_sampler_stop(&stream->listener);
 	lockstat_audience_leave(&stream->listener);
+	if (!stream->listener.chosen_only)
+		lockstat_loopback_unfollow();
 	WRITE_ONCE(nr_streams, nr_streams - 1);
 	WRITE_ONCE(streams_bytes, streams_bytes - bytes_for(stream->ring_bytes));
 	mutex_unlock(&streams_lock);
@@ -253,7 +262,7 @@ static bool stack_args_are_valid(const struct lockstat_stream_open *args)
 	if (args->reserved)
 		return false;
 	if (!args->stack_rate)
-		return !(args->flags & LOCKSTAT_STREAM_CHOSEN_ONLY);
+		return !(args->flags & (LOCKSTAT_STREAM_CHOSEN_ONLY | LOCKSTAT_STREAM_CPU));
 	return args->stack_rate <= LOCKSTAT_MAX_STACK_RATE ||
 	       args->stack_rate == LOCKSTAT_ALL_STACKS;
 }
@@ -282,6 +291,7 @@ long lockstat_stream_open(const struct lockstat_stream_open __user *uargs)
 	stream->listener.sample_period = args.sample_period;
 	stream->listener.stack_rate = args.stack_rate;
 	stream->listener.chosen_only = args.flags & LOCKSTAT_STREAM_CHOSEN_ONLY;
+	stream->listener.samples_cpu = args.flags & LOCKSTAT_STREAM_CPU;
 	mutex_init(&stream->read_lock);
 	init_waitqueue_head(&stream->readers);
 	init_irq_work(&stream->listener.filling, wake_now_fn);

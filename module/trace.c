@@ -179,6 +179,12 @@ noinline void lockstat_trace_waker(const struct task_struct *p, u64 woken_at, u8
 	trace_stack_cue(&(struct lockstat_cue){ woken_at, p->pid, streams, LOCKSTAT_CUE_WAKER });
 }
 
+/* An interrupt has found the current task running. */
+void lockstat_trace_running(u64 now, u8 streams)
+{
+	trace_stack_cue(&(struct lockstat_cue){ now, current->pid, streams, LOCKSTAT_CUE_WAITER });
+}
+
 #if defined(CONFIG_EVENT_TRACING) && defined(CONFIG_PERF_EVENTS)
 int lockstat_trace_describe_cue(struct lockstat_stream_stacks *stacks)
 {

@@ -18,6 +18,7 @@ bool lockstat_trace_wants(enum lockstat_event_type type);
 
 /* These need interrupts off. @streams has a bit for each that wants a stack. */
 void lockstat_trace_waker(const struct task_struct *p, u64 woken_at, u8 streams);
+void lockstat_trace_running(u64 now, u8 streams);
 void lockstat_trace_wait(struct task_struct *p, const struct lockstat_event *event, u8 streams);
 void lockstat_trace_contention(const struct lockstat_event *event, u8 streams);
 

@@ -33,6 +33,7 @@
 #define LOCKSTAT_DEFAULT_RING_BYTES (1U << 20)
 #define LOCKSTAT_MAX_RING_BYTES (1U << 28)
 #define LOCKSTAT_MAX_STACK_RATE 1000000
+#define LOCKSTAT_MAX_CPU_RATE 2000
 #define LOCKSTAT_ALL_STACKS 0xffffffffU
 /* A chance is a fraction of this. */
 #define LOCKSTAT_CERTAIN (1U << 30)
@@ -46,12 +47,17 @@
  *	within it adopts it.
  * @LOCKSTAT_STREAM_CHOSEN_ONLY: Of those, only the waits that are chosen for a
  *	stack. It needs a @stack_rate.
+ * @LOCKSTAT_STREAM_CPU: Also sample those threads as they run: see
+ *	LOCKSTAT_EVENT_RUNNING. It needs a @stack_rate, and each CPU looks that often
+ *	on average, but at most LOCKSTAT_MAX_CPU_RATE times a second. A nohz_full
+ *	CPU never does.
  */
 enum lockstat_stream_flags {
 	LOCKSTAT_STREAM_CGROUP = 1 << 0,
 	LOCKSTAT_STREAM_PROCESS = 1 << 1,
 	LOCKSTAT_STREAM_CHILDREN = 1 << 2,
 	LOCKSTAT_STREAM_CHOSEN_ONLY = 1 << 3,
+	LOCKSTAT_STREAM_CPU = 1 << 4,
 };
 
 /**
@@ -129,7 +135,8 @@ struct lockstat_stream_stacks {
 
 /**
  * enum lockstat_cue_role - Whose stack a cue is for
- * @LOCKSTAT_CUE_WAITER: The thread that waited, before it leaves that call
+ * @LOCKSTAT_CUE_WAITER: The thread that waited, before it leaves that call; or one
+ *	that was found running
  * @LOCKSTAT_CUE_SLEEPER: Likewise, after a sleep that only the kernel's stack
  *	can explain
  * @LOCKSTAT_CUE_WAKER: The thread that is waking it
@@ -229,6 +236,8 @@ struct lockstat_stream_hints {
  * @LOCKSTAT_EVENT_SLEEP: It slept for any other reason, or is new
  * @LOCKSTAT_EVENT_KERNEL_SPIN: It spun on a kernel spinlock
  * @LOCKSTAT_EVENT_KERNEL_SLEEP: It waited for any other kernel lock
+ * @LOCKSTAT_EVENT_RUNNING: No wait: with LOCKSTAT_STREAM_CPU, a timer found it on
+ *	the CPU. The three times are equal, and it is always chosen for a stack.
  *
  * The first five cover a thread's time off the CPU, once. Kernel lock waits are
  * another view: they overlap those, and time on the CPU.
@@ -241,6 +250,7 @@ enum lockstat_event_type {
 	LOCKSTAT_EVENT_SLEEP,
 	LOCKSTAT_EVENT_KERNEL_SPIN,
 	LOCKSTAT_EVENT_KERNEL_SLEEP,
+	LOCKSTAT_EVENT_RUNNING,
 };
 
 /**
@@ -301,7 +311,10 @@ enum lockstat_event_flags {
  * @ns_pid: The process, in its own pid namespace
  * @ns_tid: The thread, likewise
  * @waker_pid: The process that woke it, in the initial pid namespace; 0 if an
- *	interrupt did, or it was woken before the stream was opened
+ *	interrupt did, or it was woken before the stream was opened. A packet on the
+ *	loopback device counts as its sender's doing if the sender delivers it, and
+ *	some open stream lacks LOCKSTAT_STREAM_CHOSEN_ONLY. A kernel lock wait has
+ *	its last sleep's waker.
  * @waker_tid: The waking thread, likewise
  * @comm: The thread's name, padded with NULs
  * @frames: The kernel stack of a kernel lock wait from the lock's slow path

@@ -71,7 +71,8 @@ TEST_F(ioctls, bad_values)
 {
 	const int device = open_device();
 
-	EXPECT_EQ(OPEN_ERROR(.flags = 1 << 4), EINVAL);
+	EXPECT_EQ(OPEN_ERROR(.flags = 1 << 5), EINVAL);
+	EXPECT_EQ(OPEN_ERROR(.flags = LOCKSTAT_STREAM_CPU), EINVAL);
 	EXPECT_EQ(OPEN_ERROR(.flags = LOCKSTAT_STREAM_CHOSEN_ONLY), EINVAL);
 	EXPECT_EQ(OPEN_ERROR(.reserved = 1), EINVAL);
 	EXPECT_EQ(OPEN_ERROR(.stack_rate = LOCKSTAT_MAX_STACK_RATE), 0);

@@ -201,7 +201,8 @@ void stacks_round(struct gust *gust)
 {
 	static const uint32_t rates[] = { LOCKSTAT_ALL_STACKS, 1, 300 };
 	const struct lockstat_stream_open args = {
-		.flags = LOCKSTAT_STREAM_CHOSEN_ONLY,
+		.flags = LOCKSTAT_STREAM_CHOSEN_ONLY |
+			 (gust->rounds % 3 == 2 ? LOCKSTAT_STREAM_CPU : 0),
 		.stack_rate = rates[gust->rounds % 3],
 		.sample_period = gust->rounds % 5,
 	};
