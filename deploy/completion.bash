@@ -55,10 +55,9 @@ _lockstat_value() {
 		;;
 	--format:*) _lockstat_offer "$3" <<<$'folded\npprof' ;;
 	--by:*) _lockstat_offer "$3" <<<$'path\nunit\ncontainer' ;;
-	--format:*) _lockstat_offer "$3" <<<$'folded\npprof' ;;
 	--objective:*)
 		[[ $3 != m* ]] || compopt -o nospace 2>/dev/null
-		_lockstat_offer "$3" <<<$'p50\np95\np99\nqueue-p99\nmiss:'
+		_lockstat_offer "$3" <<<$'p50\np95\np99\nqueue-p99\nrun-time\nrate\nmiss:'
 		;;
 	--pid:*) _lockstat_offer "$3" < <(cd /proc && compgen -G '[0-9]*') ;;
 	*:DIR) compopt -o dirnames 2>/dev/null ;;

@@ -19,7 +19,8 @@ LIBRARY_SOURCES := $(COMMON_SOURCES) $(call sources_in,read compute render)
 READER_SOURCES := $(LIBRARY_SOURCES) $(call sources_in,history commands)
 
 TRACE_LIBRARY_SOURCES := $(call sources_in,trace trace/recording \
-	trace/profile trace/spans trace/analysis trace/model trace/render) \
+	trace/profile trace/threads trace/spans trace/analysis trace/causes \
+	trace/model trace/render) \
 	generated/profile.pb-c.c generated/runtimes.c
 TRACE_SOURCES := $(LIBRARY_SOURCES) $(TRACE_LIBRARY_SOURCES) \
 	$(call sources_in,trace/unwind trace/capture trace/commands)

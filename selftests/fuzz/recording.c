@@ -2,11 +2,14 @@
 /* Any bytes, as a recording: the parser, and every report on what it accepts. */
 #include <stdlib.h>
 
+#include "trace/causes/holds.h"
 #include "trace/render/flame.h"
 #include "trace/render/locks.h"
 #include "trace/render/pprof.h"
 #include "trace/render/slowest.h"
 #include "trace/render/timeline.h"
+#include "trace/render/whatif.h"
+#include "trace/render/why.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -26,22 +29,87 @@ static void check_waits(struct recording *recording)
 		abort();
 }
 
-static void report_locks(FILE *out, struct recording *recording)
+static void report_locks(FILE *out, const struct history *history)
 {
+	struct recording *recording = history->recording;
 	struct recording *const both[] = { recording, recording };
-	struct lock_report reports[2];
+	const struct lock_report reports[] = { history->locks, history->locks };
+	struct map holders = { 0 };
 	struct change *changes;
 	size_t nr;
 
-	lock_report_build(&reports[0], recording);
-	reports[1] = reports[0];
-	print_locks(out, recording, reports, SIZE_MAX, true);
-	json_locks(out, recording, reports, SIZE_MAX, true);
+	holders_describe(&holders, history);
+	print_locks(out, recording, reports, &holders, SIZE_MAX, true);
+	json_locks(out, recording, reports, &holders, SIZE_MAX, true);
 	changes = lock_reports_compare(reports, both, &nr);
 	print_changes(out, both, changes, nr, SIZE_MAX);
 	json_changes(out, both, changes, nr, SIZE_MAX);
 	free(changes);
-	lock_report_free(&reports[0]);
+	holders_free(&holders);
+}
+
+static void report_why(FILE *out, const struct history *history)
+{
+	struct why why = { history, "it" };
+	struct chosen_waits waits;
+
+	if (history->command) {
+		path_of_command(&why.path, history);
+	} else if (!choose_site(&waits, history, "[no stack]", true)) {
+		path_of_waits(&why.path, &waits);
+		free(waits.list);
+	}
+	knots_find(&why.knots, history);
+	print_why(out, &why, SIZE_MAX);
+	json_why(out, &why, SIZE_MAX);
+	fold_why(out, &why);
+	path_free(&why.path);
+	knots_free(&why.knots);
+}
+
+/* A replay of years of CPU time, or of a tiny quota, is refused only after seconds. */
+static bool is_quick_to_replay(const struct workload *workload)
+{
+	const struct recorded_cgroup *limit = workload->machine.limit;
+
+	return workload->cpu_ns < 10 * NSEC_PER_SEC &&
+	       (!limit || (limit->quota_ns >= NSEC_PER_MSEC &&
+			   limit->period_ns >= NSEC_PER_MSEC));
+}
+
+static void report_whatif(FILE *out, const struct history *history)
+{
+	const bool is_whole = history_has_whole_command(history);
+	struct workload workload;
+	struct whatif whatif;
+
+	if (!workload_from_threads(&workload, history,
+				   is_whole ? NULL : "[no stack]") &&
+	    is_quick_to_replay(&workload)) {
+		whatif_init(&whatif, &workload,
+			    (struct objective){ is_whole ? OBJECTIVE_RUN_TIME :
+							   OBJECTIVE_P50 });
+		if (!whatif_run(&whatif)) {
+			print_whatif(out, history->recording, &whatif,
+				     SIZE_MAX);
+			json_whatif(out, history->recording, &whatif, SIZE_MAX);
+		}
+		whatif_free(&whatif);
+	}
+	workload_free(&workload);
+}
+
+static void report_causes(FILE *out, struct recording *recording)
+{
+	struct history history;
+
+	history_build(&history, recording);
+	history_link(&history);
+	lock_report_fill(history.finder, recording);
+	report_locks(out, &history);
+	report_why(out, &history);
+	report_whatif(out, &history);
+	history_free(&history);
 }
 
 static void report_waits(FILE *out, struct recording *recording)
@@ -87,7 +155,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!out)
 		abort();
 	check_waits(recording);
-	report_locks(out, recording);
+	report_causes(out, recording);
 	report_waits(out, recording);
 	report_leaves(out, recording);
 	report_timeline(out, recording);

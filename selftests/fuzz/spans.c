@@ -66,7 +66,7 @@ static void report_whatif(const struct span_log *log,
 	struct workload workload;
 	struct whatif whatif;
 
-	if (!workload_build(&workload, log, &history, recording)) {
+	if (!workload_from_spans(&workload, log, &history)) {
 		whatif_init(&whatif, &workload, objective);
 		if (!whatif_run(&whatif)) {
 			print_whatif(out, recording, &whatif, SIZE_MAX);

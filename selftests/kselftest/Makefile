@@ -28,7 +28,7 @@ LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 
 # A cross build names its own: RUSTC='rustc --target ...', or RUSTC= for none.
 WORKLOADS := $(O)/contend $(O)/contend_stripped $(O)/contend32 $(O)/pipeline \
-	$(O)/three_locks $(O)/contend_tableless \
+	$(O)/three_locks $(O)/contend_tableless $(O)/shapes \
 	$(if $(and $(CXX),$(shell command -v $(CXX))),$(O)/contend_cxx) \
 	$(if $(and $(RUSTC),$(shell command -v $(RUSTC))),$(O)/rust_sync $(O)/contend_rust)
 
@@ -69,6 +69,10 @@ $(O)/contend_tableless: workloads/contend.c
 $(O)/three_locks: workloads/three_locks.c
 	@mkdir -p $(@D)
 	$(CONTEND) -fPIE -pie
+
+$(O)/shapes: ../causes/shapes.c
+	@mkdir -p $(@D)
+	$(CONTEND) -I../../userspace
 
 $(O)/contend32: workloads/contend.c
 	@mkdir -p $(@D)

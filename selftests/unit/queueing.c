@@ -179,7 +179,7 @@ static void compare_with_theory(struct queue queue, enum server server)
 	fclose(file);
 	history_build(&history, recording);
 	or_die(match_workers(log, &history, &(struct processes){ 0 }, &doubt));
-	or_die(workload_build(&workload, log, &history, recording));
+	or_die(workload_from_spans(&workload, log, &history));
 
 	expect_theory(&workload, queue, (struct tweak){ KNOB_NONE, 0, 1 });
 	expect_theory(&workload, queue, (struct tweak){ knob, 0, 0.5 });

@@ -99,6 +99,42 @@ void scene_thread(uint32_t tid)
 	scene_sleep(tid, 0, 0);
 }
 
+struct wait scene_woken(uint32_t tid, enum lockstat_event_type type,
+			double from, double to, uint32_t waker)
+{
+	struct wait wait = scene_wait(tid, type, from, to, to);
+
+	wait.waker = scene_wait(waker, type, from, to, to).thread;
+	wait.flags = wait_is_futex(&wait) ? LOCKSTAT_EVENT_HANDOFF : 0;
+	return wait;
+}
+
+void scene_run(uint32_t tid, double from, double to, const struct stack *stack)
+{
+	for (size_t i = 0; from + 50 + 100 * (double)i < to; i++) {
+		const double us = from + 50 + 100 * (double)i;
+		struct wait wait =
+			scene_wait(tid, LOCKSTAT_EVENT_RUNNING, us, us, us);
+
+		wait.stack = stack;
+		scene_add(wait);
+	}
+}
+
+void scene_birth(uint32_t tid, double at, uint32_t parent)
+{
+	struct wait wait =
+		scene_woken(tid, LOCKSTAT_EVENT_SLEEP, at, at, parent);
+
+	wait.flags = LOCKSTAT_EVENT_NO_START;
+	scene_add(parent ? wait : scene_wait(tid, MOMENT_LAUNCH, at, at, at));
+}
+
+void scene_exit(uint32_t tid, double at)
+{
+	scene_add(scene_wait(tid, MOMENT_EXIT, at, at, at));
+}
+
 void scene_row(size_t request, const char *stage, uint32_t tid, double queued,
 	       double start, double end)
 {

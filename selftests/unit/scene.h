@@ -32,6 +32,14 @@ void scene_add(struct wait wait);
 void scene_sleep(uint32_t tid, double from, double to);
 /* Adds a thread that never sleeps. */
 void scene_thread(uint32_t tid);
+/* The same wait, but ended by another thread. */
+struct wait scene_woken(uint32_t tid, enum lockstat_event_type type,
+			double from, double to, uint32_t waker);
+/* Adds a sample in the middle of each 100 us. */
+void scene_run(uint32_t tid, double from, double to, const struct stack *stack);
+/* With a @parent of 0, it is the command. */
+void scene_birth(uint32_t tid, double at, uint32_t parent);
+void scene_exit(uint32_t tid, double at);
 void scene_row(size_t request, const char *stage, uint32_t tid, double queued,
 	       double start, double end);
 /* The shell finds the files as $REC and $CSV, and the options for both as $IN. */

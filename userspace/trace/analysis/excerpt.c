@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "trace/spans/history.h"
+#include "trace/threads/history.h"
 
 /* A span of a request that was asked for. */
 struct watch {

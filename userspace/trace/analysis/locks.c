@@ -99,11 +99,27 @@ static void add_weighted(uint64_t *total, uint64_t ns, double weight)
 	*total = add_saturating(*total, weigh_ns(ns, weight));
 }
 
+static void add_stranger(struct lock *lock, const struct wait *wait,
+			 double weight)
+{
+	struct stranger *stranger;
+
+	if (!wait->waker.tid || wait->waker.pid == wait->thread.pid ||
+	    lock->kind != LOCK_KERNEL)
+		return;
+	stranger =
+		MAP_GET(&lock->strangers, wait->waker.process, struct stranger);
+	stranger->process = map_key(stranger);
+	MAP_GET(&stranger->pids, wait->waker.pid, char);
+	add_weighted(&stranger->ns, wait_ns(wait), weight);
+}
+
 static void add_ending(struct builder *builder, struct lock *lock,
 		       const struct wait *wait, double weight)
 {
 	const double waker_weight = chance_weight(wait->waker_chance);
 
+	add_stranger(lock, wait, weight);
 	lock->has_convoy |= wait->type == LOCKSTAT_EVENT_LOCK;
 	add_weighted(&lock->convoy_throttled_ns, wait->convoy_throttled_ns,
 		     weight);
@@ -217,6 +233,13 @@ static int compare_parks(const void *a, const void *b)
 	return compare_u64(sum_ns(&y->waits), sum_ns(&x->waits));
 }
 
+static int compare_strangers(const void *a, const void *b)
+{
+	const struct stranger *x = a, *y = b;
+
+	return compare_u64(y->ns, x->ns);
+}
+
 static void finish_locks(struct lock_report *report)
 {
 	map_sort(&report->locks, compare_locks);
@@ -225,6 +248,7 @@ static void finish_locks(struct lock_report *report)
 
 		shares_finish(&lock->waiting);
 		shares_finish(&lock->releasing);
+		map_sort(&lock->strangers, compare_strangers);
 		lock->handoffs.estimated |= lock->waits.estimated;
 		lock->waiting.estimated |= lock->waits.estimated;
 		lock->releasing.estimated |= lock->waits.estimated;
@@ -245,10 +269,10 @@ static void finish_parks(struct builder *builder)
 	}
 }
 
-void lock_report_build(struct lock_report *report, struct recording *recording)
+void lock_report_fill(struct lock_finder *finder, struct recording *recording)
 {
-	struct builder builder = { report, recording,
-				   lock_finder_new(report, recording) };
+	struct lock_report *report = finder->report;
+	struct builder builder = { report, recording, finder };
 	const struct words *words = &builder.finder->words;
 	struct wait wait;
 
@@ -269,7 +293,19 @@ void lock_report_build(struct lock_report *report, struct recording *recording)
 	others_finish(&report->others);
 	waiters_finish(&report->waiters);
 	map_free(&builder.functions, NULL);
-	lock_finder_free(builder.finder);
+}
+
+void lock_report_build(struct lock_report *report, struct recording *recording)
+{
+	struct lock_finder *finder = lock_finder_new(report, recording);
+
+	lock_report_fill(finder, recording);
+	lock_finder_free(finder);
+}
+
+static void release_stranger(void *value)
+{
+	map_free(&((struct stranger *)value)->pids, NULL);
 }
 
 static void release_lock(void *value)
@@ -279,6 +315,7 @@ static void release_lock(void *value)
 	free(lock->name);
 	map_free(&lock->processes, NULL);
 	map_free(&lock->instances, NULL);
+	map_free(&lock->strangers, release_stranger);
 	shares_free(&lock->waiting);
 	shares_free(&lock->releasing);
 	sum_free(&lock->waits);

@@ -28,6 +28,14 @@ static inline bool lock_is_private(enum lock_kind kind)
 	return kind != LOCK_SHARED && kind != LOCK_KERNEL;
 }
 
+/* Other processes than the waiter's, of one name, and the waits that they ended. */
+struct stranger {
+	const char *process;
+	/* A set. */
+	struct map pids;
+	uint64_t ns;
+};
+
 struct lock {
 	enum lock_kind kind;
 	char *name;
@@ -41,7 +49,16 @@ struct lock {
 	/* Of the finished waits. */
 	uint64_t convoy_throttled_ns, convoy_preempted_ns;
 	struct shares waiting, releasing;
+	/* For a kernel lock: of struct stranger, most time first. */
+	struct map strangers;
 };
+
+/* The lock is told from others of its row by an address. */
+static inline bool lock_has_word(const struct lock *lock)
+{
+	return lock->kind == LOCK_GLOBAL || lock->kind == LOCK_HEAP ||
+	       lock->kind == LOCK_SHARED || lock->kind == LOCK_KERNEL;
+}
 
 /* Parks that are no waits for a lock. */
 struct parks {
@@ -77,6 +94,8 @@ struct lock_finder *lock_finder_new(struct lock_report *report,
 /* NULL if the wait is not for a lock. */
 struct lock *lock_finder_find(struct lock_finder *finder,
 			      const struct wait *wait);
+/* Adds every wait to the report that the finder was made for. */
+void lock_report_fill(struct lock_finder *finder, struct recording *recording);
 void lock_finder_free(struct lock_finder *finder);
 
 /* A function's lock waits in two recordings. */

@@ -133,12 +133,14 @@ static int parse_line(struct rules *rules, char *const *words, size_t nr_words)
 		return add_frames(rules, ROLE_INSIDE, words, nr);
 	if (!strcasecmp(words[0], "outside"))
 		return add_frames(rules, ROLE_OUTSIDE, words, nr);
+	if (!strcasecmp(words[0], "spin"))
+		return add_frames(rules, ROLE_SPIN, words, nr);
 	while (meaning < NR_MEANINGS &&
 	       strcasecmp(words[0], keywords[meaning]) != 0)
 		meaning++;
 	if (meaning == NR_MEANINGS)
 		return fail(
-			"'%.60s' is no meaning; start the line with lock, mutex, resource, pause, idle, other, inside or outside",
+			"'%.60s' is no meaning; start the line with lock, mutex, resource, pause, idle, other, inside, outside or spin",
 			words[0]);
 	return add_rule(rules, meaning, words + 1, nr - 1);
 }

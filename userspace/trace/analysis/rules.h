@@ -20,7 +20,9 @@ struct pattern {
 	enum role {
 		ROLE_RULE,
 		ROLE_INSIDE,
-		ROLE_OUTSIDE
+		ROLE_OUTSIDE,
+		ROLE_SPIN,
+		NR_ROLES
 	} role;
 };
 

@@ -12,7 +12,7 @@
 #include "trace/analysis/rules.h"
 
 struct fits {
-	bool roles[ROLE_OUTSIDE + 1];
+	bool roles[NR_ROLES];
 	/* One for each pattern. */
 	uint8_t bits[];
 };
@@ -54,10 +54,12 @@ static const struct fits *fits_of(struct map *cache, const struct symbol *frame)
 	/* By name too: a frame may get one late. Longer than site_of()'s keys. */
 	const void *const key[3] = { frame, frame->name };
 	const size_t known = cache->nr;
-	struct fits *fits =
-		map_get(cache, key, sizeof(key),
-			sizeof(*fits) + table.nr_patterns / CHAR_BIT + 1);
+	struct fits *fits;
 
+	if (!table.nr)
+		add_builtin_rules(&table);
+	fits = map_get(cache, key, sizeof(key),
+		       sizeof(*fits) + table.nr_patterns / CHAR_BIT + 1);
 	for (size_t i = 0; cache->nr != known && i < table.nr_patterns; i++) {
 		if (!pattern_fits(&table.patterns[i], frame))
 			continue;
@@ -70,6 +72,11 @@ static const struct fits *fits_of(struct map *cache, const struct symbol *frame)
 static bool is_inside(const struct fits *fits)
 {
 	return fits->roles[ROLE_INSIDE] && !fits->roles[ROLE_OUTSIDE];
+}
+
+bool runtimes_is_spin(struct map *cache, const struct symbol *frame)
+{
+	return fits_of(cache, frame)->roles[ROLE_SPIN];
 }
 
 static bool fits_pattern(const struct fits *fits, size_t pattern)
@@ -132,8 +139,6 @@ struct reading runtimes_read(struct map *cache, const struct stack *stack)
 	struct reading reading = { MEANING_NONE };
 	size_t at = 0;
 
-	if (!table.nr)
-		add_builtin_rules(&table);
 	for (size_t i = 0; i < nr; i++)
 		frames[i] = fits_of(cache, stack->frames[i]);
 

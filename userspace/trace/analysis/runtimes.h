@@ -45,6 +45,8 @@ int runtimes_load(const char *path);
 
 /* @cache starts empty, and is for map_free(). It must not outlive any symbol. */
 struct reading runtimes_read(struct map *cache, const struct stack *stack);
+/* Whether a thread that runs there is waiting for another. */
+bool runtimes_is_spin(struct map *cache, const struct symbol *frame);
 
 /* The text of runtimes.txt. */
 extern const char builtin_runtimes[];

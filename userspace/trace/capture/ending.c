@@ -8,7 +8,8 @@ bool ending_claims(struct ending *ending, const struct lockstat_event *event)
 	const size_t known = ending->done.nr;
 
 	if (event->type == LOCKSTAT_EVENT_KERNEL_SPIN ||
-	    event->type == LOCKSTAT_EVENT_KERNEL_SLEEP)
+	    event->type == LOCKSTAT_EVENT_KERNEL_SLEEP ||
+	    type_is_moment(event->type))
 		return false;
 	MAP_GET(&ending->done, event->tid, char);
 	return ending->done.nr != known && event->start_ns < ending->end_ns;

@@ -21,6 +21,7 @@ static int explain_stream(int error)
 			"recording needs CAP_SYS_ADMIN on the host, and a kernel that is not locked down for confidentiality; use sudo");
 	case ENOTTY:
 	case E2BIG:
+	case EINVAL:
 		return fail(
 			"the loaded module is too old to record; run 'sudo modprobe -r lockstat' and load it again");
 	case EOPNOTSUPP:

@@ -15,6 +15,7 @@ struct item {
 		ITEM_MAP,
 		ITEM_FORK,
 		ITEM_EXEC,
+		ITEM_EXIT,
 		/* Some records found perf's buffer full. */
 		ITEM_LOST,
 	} kind;

@@ -161,7 +161,7 @@ void output_wait(struct output *output, const struct wait *wait)
 	note_rows(output, wait);
 	if (!output->ring) {
 		writer_wait(output->writer, wait);
-		output->nr_waits++;
+		output->nr_waits += !type_is_moment(wait->type);
 		return;
 	}
 
@@ -199,21 +199,22 @@ static void write_with_cgroups(struct output *output, const struct wait *wait)
 	write_cgroup(output, wait->cgroup_row);
 	write_cgroup(output, wait->culprit_row);
 	writer_wait(output->writer, wait);
+	output->nr_waits += !type_is_moment(wait->type);
 }
 
 static void write_ring(struct output *output)
 {
-	const uint64_t first =
-		sub_saturating(output->nr_waits, output->ring_size);
+	const uint64_t end = output->nr_waits;
+	const uint64_t first = sub_saturating(end, output->ring_size);
 
 	output->writer = writer_new(output->file, &output->head);
 	write_cgroup(output, output->head.scope_row);
-	for (uint64_t i = first; i < output->nr_waits; i++)
+	output->nr_waits = 0;
+	for (uint64_t i = first; i < end; i++)
 		write_with_cgroups(output,
 				   &output->ring[i % output->ring_size]);
 	for (size_t i = 0; i < output->nr_unfinished; i++)
 		write_with_cgroups(output, &output->unfinished[i]);
-	output->nr_waits += output->nr_unfinished - first;
 	free(output->ring);
 }
 

@@ -16,7 +16,7 @@ struct output {
 	struct recording_head head;
 	/* In flight mode, NULL until the end. */
 	struct writer *writer;
-	/* All that were added. */
+	/* All that were added. Only the ring counts moments, and only until the close. */
 	uint64_t nr_waits;
 	struct wait *ring;
 	size_t ring_size;

@@ -261,6 +261,11 @@ static void parse(const struct perf *perf,
 		item->parent_pid = words[1];
 		item->tid = words[2];
 		break;
+	case PERF_RECORD_EXIT:
+		item = add(items, ITEM_EXIT, id, 0);
+		item->pid = words[0];
+		item->tid = words[2];
+		break;
 	case PERF_RECORD_LOST:
 		add(items, ITEM_LOST, id, 0);
 		break;

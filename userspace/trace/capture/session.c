@@ -70,6 +70,8 @@ static void describe_recording(struct session *session)
 		head->stack_rate = options->stack_rate;
 	if (options->stack_bytes)
 		head->flags |= RECORDING_STACKS;
+	if (options->samples_cpu)
+		head->flags |= RECORDING_CPU;
 	if (options->flight_bytes)
 		head->flags |= RECORDING_FLIGHT;
 	if (options->chosen_only)
@@ -109,6 +111,8 @@ static struct lockstat_stream_open stream_request(const struct session *session)
 
 	if (options->chosen_only)
 		request.flags = LOCKSTAT_STREAM_CHOSEN_ONLY;
+	if (options->samples_cpu)
+		request.flags |= LOCKSTAT_STREAM_CPU;
 	if (options->always_on)
 		return request;
 
@@ -211,14 +215,13 @@ static void flush(struct session *session)
 	or_die(output_flush(&session->output, &progress));
 }
 
-/* Our own doing: we wait too, and so did the command, to be started. */
-static bool is_ours(const struct session *session,
-		    const struct lockstat_event *event)
+/* The command's wait to be started is our own doing, and only its end is of use. */
+static bool is_launch(const struct session *session,
+		      const struct lockstat_event *event)
 {
-	return event->pid == session->own_pid ||
-	       (session->target.command &&
-		event->pid == (uint32_t)session->target.pid &&
-		event->start_ns < session->feed.start_ns);
+	return session->target.command &&
+	       event->pid == (uint32_t)session->target.pid &&
+	       event->start_ns < session->feed.start_ns;
 }
 
 static void end_at(struct session *session, uint64_t ns)
@@ -235,10 +238,12 @@ static void take_event(struct session *session,
 	const bool over = ending->end_ns && event->end_ns > ending->end_ns;
 	struct wait wait;
 
-	if (is_ours(session, event) || event->end_ns < session->feed.start_ns)
+	if (event->pid == session->own_pid ||
+	    event->end_ns < session->feed.start_ns)
 		return;
-	if (over && (!ending_claims(ending, event) ||
-		     ending->end_ns - event->start_ns < options->min_ns))
+	if (over &&
+	    (is_launch(session, event) || !ending_claims(ending, event) ||
+	     ending->end_ns - event->start_ns < options->min_ns))
 		return;
 	if (!tracker_take_event(&session->tracker, event, &wait))
 		return;
@@ -247,7 +252,19 @@ static void take_event(struct session *session,
 		return;
 	}
 
+	if (is_launch(session, event))
+		wait = (struct wait){
+			.type = MOMENT_LAUNCH,
+			.start_ns = wait.end_ns,
+			.runnable_ns = wait.end_ns,
+			.end_ns = wait.end_ns,
+			.cgroup_row = wait.cgroup_row,
+			.thread = wait.thread,
+		};
+
 	output_wait(&session->output, &wait);
+	if (type_is_moment(wait.type))
+		return;
 	if (options->always_on)
 		hints_learn(&session->hints, event->site, &wait);
 	if (options->trigger_ns && !ending->end_ns &&
@@ -260,7 +277,12 @@ static void take_event(struct session *session,
 static void take_item(struct session *session, const struct item *item)
 {
 	const bool waker = item->kind == ITEM_WAKER;
+	struct wait moment;
 
+	if (item->kind == ITEM_EXIT && !session->options->chosen_only &&
+	    !session->ending.end_ns &&
+	    tracker_take_exit(&session->tracker, item, &moment))
+		output_wait(&session->output, &moment);
 	if ((waker || item->kind == ITEM_WAITER) &&
 	    ending_is_done_with(&session->ending,
 				waker ? item->sample.wakee_tid : item->tid))

@@ -23,6 +23,7 @@ struct session_options {
 	uint64_t buffer_bytes, perf_bytes, flight_bytes, trigger_ns;
 	/* Keep only the waits that get a stack. */
 	bool chosen_only;
+	bool samples_cpu;
 	/* Of the whole host: spend little on them, and give the module hints. */
 	bool always_on;
 };

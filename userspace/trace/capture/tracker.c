@@ -32,6 +32,9 @@ struct tracked_thread {
 	/* Its tid is 0 until it is first needed. */
 	struct thread thread;
 	struct sighting waited, woken;
+	/* It has had an event, and that was in this row. */
+	bool is_in_scope;
+	uint64_t row;
 };
 
 struct tracked_process {
@@ -196,10 +199,38 @@ void tracker_take_item(struct tracker *tracker, const struct item *item)
 	case ITEM_EXEC:
 		take_exec(tracker, item);
 		break;
+	case ITEM_EXIT:
+		break;
 	case ITEM_LOST:
 		tracker->nr_overflows++;
 		break;
 	}
+}
+
+bool tracker_take_exit(struct tracker *tracker, const struct item *item,
+		       struct wait *moment)
+{
+	const struct tracked_thread *tracked =
+		MAP_FIND(&tracker->threads, item->tid);
+
+	if (!tracked || !tracked->is_in_scope)
+		return false;
+	*moment = (struct wait){
+		.type = MOMENT_EXIT,
+		.start_ns = item->time_ns,
+		.runnable_ns = item->time_ns,
+		.end_ns = item->time_ns,
+		.cgroup_row = tracked->row,
+		.thread = tracked->thread,
+	};
+	/* It has had none since its exec. */
+	if (!tracked->thread.tid) {
+		moment->thread = (struct thread){ item->pid, item->tid };
+		memcpy(moment->thread.comm,
+		       process_of(tracker, item->pid)->process.comm, COMM_SIZE);
+		memcpy(moment->thread.process, moment->thread.comm, COMM_SIZE);
+	}
+	return true;
 }
 
 static void describe_waiter(struct thread *thread, struct process *process,
@@ -225,9 +256,17 @@ static struct thread describe_waker(struct tracker *tracker,
 	struct thread *thread = &thread_of(tracker, event->waker_tid)->thread;
 
 	if (thread->pid != event->waker_pid) {
+		const struct tracked_process *known =
+			MAP_FIND(&tracker->processes, event->waker_pid);
+
 		*thread = (struct thread){ event->waker_pid, event->waker_tid };
 		read_comm(thread->tid, thread->comm);
 		read_comm(thread->pid, thread->process);
+		/* It has exited, but perf told of its exec. */
+		if (!*thread->process && known)
+			memcpy(thread->process, known->process.comm, COMM_SIZE);
+		if (!*thread->comm)
+			memcpy(thread->comm, thread->process, COMM_SIZE);
 	}
 	return *thread;
 }
@@ -263,7 +302,7 @@ static void join_stacks(struct tracker *tracker, struct tracked_thread *tracked,
 /* One wait with its times out of order would make the whole file unreadable. */
 static bool is_sound(const struct lockstat_event *event)
 {
-	return wait_type_name(event->type) &&
+	return (wait_type_name(event->type) || type_is_moment(event->type)) &&
 	       event->start_ns <= event->runnable_ns &&
 	       event->runnable_ns <= event->end_ns;
 }
@@ -287,6 +326,9 @@ bool tracker_take_event(struct tracker *tracker,
 	if (!is_sound(event))
 		return false;
 	describe_waiter(&tracked->thread, process, event);
+	tracked->is_in_scope = true;
+	tracked->row = event->cgroup_row;
+	/* Were any field left out, the compiler would first clear them all, slowly. */
 	*wait = (struct wait){
 		.type = unhinted_type(event),
 		.flags = event->flags & ~LOCKSTAT_EVENT_HINTED,
@@ -302,13 +344,21 @@ bool tracker_take_event(struct tracker *tracker,
 		.culprit_row = event->culprit_row,
 		.culprit_ns = event->culprit_ns,
 		.thread = tracked->thread,
+		.waker = event->waker_tid ? describe_waker(tracker, event) :
+					    (struct thread){ 0 },
+		.stack = NULL,
+		.kernel_stack = NULL,
+		.waker_stack = NULL,
+		.place = NULL,
+		.chance = 0,
+		.waker_chance = 0,
+		.cue_ns = 0,
+		.holder_tid = 0,
 	};
 	wait_fit_parts(wait);
 
 	if (tracker->has_stacks && event->chance)
 		join_stacks(tracker, tracked, event, wait);
-	if (event->waker_tid)
-		wait->waker = describe_waker(tracker, event);
 	if (wait_is_futex(wait) && wait->address)
 		wait->place =
 			process_place(process, wait->address,

@@ -28,6 +28,9 @@ struct tracker {
 void tracker_expect(struct tracker *tracker, uint32_t pid);
 /* These take items and events in order of time. */
 void tracker_take_item(struct tracker *tracker, const struct item *item);
+/* Returns false if the thread is not of the scope. */
+bool tracker_take_exit(struct tracker *tracker, const struct item *item,
+		       struct wait *moment);
 /* Returns false for an event that makes no sense. */
 bool tracker_take_event(struct tracker *tracker,
 			const struct lockstat_event *event, struct wait *wait);

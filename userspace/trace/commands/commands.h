@@ -10,6 +10,7 @@
 	X(record)                                                              \
 	X(serve)                                                               \
 	X(locks)                                                               \
+	X(why)                                                                 \
 	X(slowest)                                                             \
 	X(flame)                                                               \
 	X(timeline)                                                            \

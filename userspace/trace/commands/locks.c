@@ -3,20 +3,32 @@
 
 #include <stdlib.h>
 
+#include "trace/causes/holds.h"
 #include "trace/commands/commands.h"
 #include "trace/commands/options.h"
+#include "trace/progress.h"
 
 static bool parks, diff;
 
 static void report_one(void)
 {
 	struct recording *recording = open_or_die(NULL);
-	struct lock_report report;
+	/* With waits missing, a holder would seem to have been on a CPU. */
+	const bool complete = !check_recording_is_complete(recording);
+	struct map holders = { 0 };
+	struct history history;
 
-	lock_report_build(&report, recording);
-	(trace_options.json ? json_locks : print_locks)(
-		stdout, recording, &report, rows_wanted(), parks);
-	lock_report_free(&report);
+	progress_enable();
+	(complete ? history_build : history_begin)(&history, recording);
+	progress_begin("adding up the locks");
+	lock_report_fill(history.finder, recording);
+	holders_describe(&holders, &history);
+	progress_end();
+	(trace_options.json ? json_locks :
+			      print_locks)(stdout, recording, &history.locks,
+					   &holders, rows_wanted(), parks);
+	holders_free(&holders);
+	history_free(&history);
 	recording_close(recording);
 }
 

@@ -88,6 +88,8 @@ static void check_options(void)
 		die("--no-stacks and --stack-size contradict each other; give only one");
 	if (no_stacks + all_stacks + !!options.stack_rate > 1)
 		die("--no-stacks, --all-stacks and --stack-rate contradict each other; give only one");
+	if (no_stacks && options.samples_cpu)
+		die("--cpu takes stacks, which --no-stacks rules out; give only one");
 	if (!no_stacks && !abi_of(true))
 		die("stacks are unwound only on x86-64 and arm64; add --no-stacks");
 }
@@ -131,6 +133,8 @@ static const struct cli_option record_options[] = {
 	  .duration = &options.min_ns },
 	{ "sample", "N", "record one wait in N, at random",
 	  .number = &options.sample_period },
+	{ "cpu", NULL, "also sample the running threads, at the stack rate",
+	  .flag = &options.samples_cpu },
 	{ "stack-rate", "N",
 	  "take about N stacks a second on each CPU (default 500)",
 	  .parse = set_stack_rate },

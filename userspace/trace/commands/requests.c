@@ -18,29 +18,17 @@ static void add_id(const char *id)
 		*APPEND(ids, nr_ids) = id;
 }
 
-static const struct request *find_request(const struct span_log *log,
-					  const char *id)
-{
-	const struct request *request =
-		map_find(&log->requests, id, strlen(id));
-
-	if (!request)
-		die("%s has no request %s within the recording; leave out --request to list the slowest",
-		    log->name, id);
-	return request;
-}
-
 static void report_chosen(const struct span_input *input)
 {
 	/* Fail before any is printed. */
 	for (size_t i = 0; i < nr_ids; i++)
-		find_request(input->log, ids[i]);
+		request_or_die(input->log, ids[i]);
 	for (size_t i = 0; i < nr_ids; i++) {
 		if (i && !trace_options.json)
 			putchar('\n');
 		(trace_options.json ? json_waterfall : print_waterfall)(
 			stdout, input->recording, input->log,
-			find_request(input->log, ids[i]));
+			request_or_die(input->log, ids[i]));
 	}
 }
 

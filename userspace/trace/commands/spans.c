@@ -71,17 +71,29 @@ static FILE *open_log(void)
 	return file;
 }
 
+static void open_recording(struct span_input *input, bool needs_every_wait)
+{
+	progress_enable();
+	progress_begin("checking the recording");
+	input->recording = open_or_die(NULL);
+	if (needs_every_wait && check_recording_is_complete(input->recording))
+		give_up();
+}
+
+void history_input_open(struct span_input *input)
+{
+	open_recording(input, true);
+	input->log = NULL;
+	history_build(&input->history, input->recording);
+}
+
 void span_input_open(struct span_input *input, bool needs_every_wait)
 {
 	FILE *file = open_log();
 	struct span_log *log;
 	char *doubt;
 
-	progress_enable();
-	progress_begin("checking the recording");
-	input->recording = open_or_die(NULL);
-	if (needs_every_wait && check_recording_is_complete(input->recording))
-		give_up();
+	open_recording(input, needs_every_wait);
 	log = input->log =
 		span_log_read(file, file == stdin ? "standard input" : path,
 			      input->recording);
@@ -108,9 +120,21 @@ void span_input_open(struct span_input *input, bool needs_every_wait)
 	free(doubt);
 }
 
+const struct request *request_or_die(const struct span_log *log, const char *id)
+{
+	const struct request *request =
+		map_find(&log->requests, id, strlen(id));
+
+	if (!request)
+		die("%s has no request %s within the recording; 'requests' without --request lists the slowest",
+		    log->name, id);
+	return request;
+}
+
 void span_input_close(struct span_input *input)
 {
 	history_free(&input->history);
-	span_log_free(input->log);
+	if (input->log)
+		span_log_free(input->log);
 	recording_close(input->recording);
 }

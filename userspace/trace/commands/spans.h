@@ -4,7 +4,7 @@
 #define LOCKSTAT_TRACE_COMMANDS_SPANS_H
 
 #include "common/cli.h"
-#include "trace/spans/history.h"
+#include "trace/threads/history.h"
 #include "trace/spans/log.h"
 
 struct span_input {
@@ -19,6 +19,10 @@ extern const struct cli_option span_options[];
 bool spans_wanted(void);
 /* Exits on any error. Shows progress from here until progress_end(). */
 void span_input_open(struct span_input *input, bool needs_every_wait);
+/* The same with no log, which stays NULL. It needs every wait. */
+void history_input_open(struct span_input *input);
 void span_input_close(struct span_input *input);
+const struct request *request_or_die(const struct span_log *log,
+				     const char *id);
 
 #endif

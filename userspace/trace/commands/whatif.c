@@ -10,21 +10,51 @@
 #include "trace/commands/spans.h"
 #include "trace/progress.h"
 
-static struct objective objective = { OBJECTIVE_P99 };
-static const char **efforts, *svg_path;
-static size_t nr_efforts;
+static struct objective objective;
+static const char **efforts, **functions, *svg_path, *progress_site;
+static size_t nr_efforts, nr_functions;
+static bool has_objective;
 static uint64_t top;
 
 static void parse_objective(const char *value)
 {
+	has_objective = true;
 	if (!objective_parse(&objective, value))
-		die("--objective cannot be '%s'; choose from p50, p95, p99, queue-p99 and miss:DEADLINE, such as miss:50ms",
+		die("--objective cannot be '%s'; choose from p50, p95, p99, queue-p99, run-time, rate and miss:DEADLINE, such as miss:50ms",
 		    value);
 }
 
 static void add_effort(const char *value)
 {
 	*APPEND(efforts, nr_efforts) = value;
+}
+
+static void add_function(const char *value)
+{
+	*APPEND(functions, nr_functions) = skip_prefix(value, "fn:") ?: value;
+}
+
+static void settle_objective(void)
+{
+	const enum objective_kind usual = spans_wanted() ? OBJECTIVE_P99 :
+					  progress_site	 ? OBJECTIVE_RATE :
+							   OBJECTIVE_RUN_TIME;
+	const enum objective_kind kind = has_objective ? objective.kind : usual;
+	const char *needs = NULL;
+
+	if (spans_wanted() && progress_site)
+		die("--spans and --progress each say what to measure; give only one");
+	if (kind == OBJECTIVE_RUN_TIME && kind != usual)
+		needs = "is the whole command's; leave out --spans and --progress";
+	else if (kind == OBJECTIVE_RATE && kind != usual)
+		needs = "is that of the waits at a call site; name one with --progress";
+	else if (kind == OBJECTIVE_QUEUE_P99 && !spans_wanted())
+		needs = "needs a span log; name one with --spans";
+	else if (kind != usual && usual == OBJECTIVE_RUN_TIME)
+		needs = "needs something to time; name a call site with --progress, or a span log with --spans";
+	objective.kind = kind;
+	if (needs)
+		die("--objective %s %s", objective_name(objective), needs);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -55,15 +85,21 @@ static void write_svg(const struct whatif *whatif, size_t nr)
 static int estimate(struct whatif *whatif, struct workload *workload,
 		    const struct span_input *input)
 {
-	if (svg_path && (is_same_file(svg_path, input->log->name) ||
-			 is_same_file(svg_path, input->recording->name)))
+	if (svg_path &&
+	    ((input->log && is_same_file(svg_path, input->log->name)) ||
+	     is_same_file(svg_path, input->recording->name)))
 		return fail(
 			"--svg would overwrite the input %s; name another file",
 			svg_path);
-	if (workload_build(workload, input->log, &input->history,
-			   input->recording))
+	if (input->log ?
+		    workload_from_spans(workload, input->log, &input->history) :
+		    workload_from_threads(workload, &input->history,
+					  progress_site))
 		return -1;
 	whatif_init(whatif, workload, objective);
+	for (size_t i = 0; i < nr_functions; i++)
+		if (whatif_add_function(whatif, functions[i]))
+			return -1;
 	for (size_t i = 0; i < nr_efforts; i++)
 		if (whatif_set_effort(whatif, efforts[i]))
 			return -1;
@@ -78,7 +114,13 @@ static int run(int argc, char **argv)
 	struct span_input input;
 	int err;
 
-	span_input_open(&input, true);
+	settle_objective();
+	if (spans_wanted()) {
+		span_input_open(&input, true);
+	} else {
+		history_input_open(&input);
+		history_link(&input.history);
+	}
 	err = estimate(&whatif, &workload, &input);
 	progress_end();
 	or_die(err);
@@ -93,9 +135,13 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option whatif_options[] = {
+	{ "progress", "SITE", "judge by the waits at [PROCESS/]FUNCTION",
+	  .string = &progress_site },
 	{ "objective", "WHAT",
-	  "lower p50, p95, p99 (the default), queue-p99 or miss:DEADLINE",
+	  "run-time, rate, p50, p95, p99, queue-p99 or miss:DEADLINE",
 	  .parse = parse_objective },
+	{ "fn", "NAME", "try this function too; may be repeated",
+	  .parse = add_function },
 	{ "effort", "NAME=DAYS[:RISK]",
 	  "rank by gain / (days x risk); may be repeated",
 	  .parse = add_effort },
@@ -107,7 +153,7 @@ static const struct cli_option whatif_options[] = {
 
 const struct cli_command whatif_command = {
 	.name = "whatif",
-	.summary = "Rank fixes by a queueing model's estimate of their effect",
+	.summary = "Rank fixes by replaying the recording with each of them",
 	.options = CLI_OPTIONS(recording_options, runtimes_options,
 			       span_options, whatif_options, json_options),
 	.run = run,

@@ -59,10 +59,8 @@ static double median_error(const struct span_log *log,
 	return median;
 }
 
-static void judge(struct fit *fit, struct objective objective)
+static void judge(struct fit *fit, struct objective objective, double p99)
 {
-	const double p99 = fit->checks[OBJECTIVE_P99].measured;
-
 	fit->reproduces = true;
 	for (size_t i = 0; i < fit->nr_checks; i++) {
 		struct fit_check *check = &fit->checks[i];
@@ -79,28 +77,71 @@ static void judge(struct fit *fit, struct objective objective)
 	}
 }
 
-int fit_assess(struct fit *fit, const struct workload *workload,
-	       struct objective objective, struct latencies *scratch)
+static void note_measured(struct fit *fit, struct latencies *measured)
+{
+	for (size_t i = 0; i < fit->nr_checks; i++)
+		fit->checks[i].measured =
+			objective_value(fit->checks[i].objective, measured);
+}
+
+static void note_modelled(struct fit *fit, struct latencies *modelled)
+{
+	for (size_t i = 0; i < fit->nr_checks; i++)
+		fit->checks[i].modelled =
+			objective_value(fit->checks[i].objective, modelled);
+	fit->parallelism = modelled->parallelism;
+}
+
+static int assess_threads(struct fit *fit, const struct workload *workload,
+			  struct objective objective, struct latencies *scratch)
+{
+	fit->checks[fit->nr_checks++].objective = objective;
+	if (workload->progress_site && objective.kind != OBJECTIVE_RATE)
+		fit->checks[fit->nr_checks++].objective.kind = OBJECTIVE_RATE;
+	memcpy(scratch->total_ns, workload->measured_ns,
+	       scratch->nr * sizeof(uint64_t));
+	scratch->run_ns = (double)workload->run_ns;
+	scratch->rate = NSEC_PER_SEC * ratio(scratch->nr, workload->run_ns);
+	note_measured(fit, scratch);
+	if (replay(workload, (struct tweak){ KNOB_NONE }, scratch))
+		return -1;
+	note_modelled(fit, scratch);
+	judge(fit, objective, 0);
+
+	if (replay(workload, (struct tweak){ KNOB_UNMODELLED, 0, 0 }, scratch))
+		return -1;
+	fit->request_error = NAN;
+	for (size_t i = 0; i < fit->nr_checks; i++) {
+		const struct fit_check *check = &fit->checks[i];
+		const double value = objective_value(check->objective, scratch);
+
+		fit->unmodelled_share =
+			fmax(fit->unmodelled_share,
+			     objective_gain(check->objective, check->modelled,
+					    value) /
+				     fmax(check->modelled, value));
+	}
+	return 0;
+}
+
+static int assess_requests(struct fit *fit, const struct workload *workload,
+			   struct objective objective,
+			   struct latencies *scratch)
 {
 	double tail;
 
-	*fit = (struct fit){ 0 };
 	for (size_t kind = 0; kind <= OBJECTIVE_P99; kind++)
 		fit->checks[fit->nr_checks++].objective.kind = kind;
 	if (objective.kind > OBJECTIVE_P99)
 		fit->checks[fit->nr_checks++].objective = objective;
 
 	measure(workload->log, scratch);
-	for (size_t i = 0; i < fit->nr_checks; i++)
-		fit->checks[i].measured =
-			objective_value(fit->checks[i].objective, scratch);
+	note_measured(fit, scratch);
 	if (replay(workload, (struct tweak){ KNOB_NONE }, scratch))
 		return -1;
 	fit->request_error = median_error(workload->log, scratch);
-	for (size_t i = 0; i < fit->nr_checks; i++)
-		fit->checks[i].modelled =
-			objective_value(fit->checks[i].objective, scratch);
-	judge(fit, objective);
+	note_modelled(fit, scratch);
+	judge(fit, objective, fit->checks[OBJECTIVE_P99].measured);
 
 	/*
 	 * A request at the back of a long queue meets little of the wait that
@@ -116,6 +157,16 @@ int fit_assess(struct fit *fit, const struct workload *workload,
 			fmax(fit->unmodelled_share,
 			     1 - mean_of_worst(scratch->total_ns, scratch->nr) /
 					     tail);
+	return 0;
+}
+
+int fit_assess(struct fit *fit, const struct workload *workload,
+	       struct objective objective, struct latencies *scratch)
+{
+	*fit = (struct fit){ 0 };
+	if ((workload->log ? assess_requests :
+			     assess_threads)(fit, workload, objective, scratch))
+		return -1;
 	fit->covers_tail = fit->unmodelled_share <= MAX_UNMODELLED_SHARE;
 	return 0;
 }

@@ -15,14 +15,16 @@ struct fit_check {
 };
 
 struct fit {
-	/* p50, p95, p99, and the objective if it is none of those. */
+	/* The objective; and p50, p95 and p99 of requests, or the rate of waits. */
 	struct fit_check checks[4];
 	size_t nr_checks;
 	/* The model's value of the objective. */
 	double baseline;
+	/* That of the unchanged replay. */
+	double parallelism;
 	/* The median, over the requests, of the relative error of their latency. */
 	double request_error;
-	/* How much of the worst 1%'s latency is due to unmodelled waits. */
+	/* How much of the worst 1%'s latency, or of the objective, is unmodelled. */
 	double unmodelled_share;
 	bool reproduces, covers_tail;
 };

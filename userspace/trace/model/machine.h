@@ -1,25 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The CPUs and the quota that a span log's workers had, as a recording shows. */
+/* The CPUs and the quota that some threads had, as a recording shows. */
 #ifndef LOCKSTAT_TRACE_MODEL_MACHINE_H
 #define LOCKSTAT_TRACE_MODEL_MACHINE_H
 
-#include "trace/spans/history.h"
-#include "trace/spans/log.h"
+#include "trace/spans/pieces.h"
+
+struct crew {
+	const struct thread_history **threads;
+	size_t nr;
+};
 
 struct machine {
 	size_t nr_cpus;
 	/* What a wakeup takes when a CPU is free. */
 	uint64_t wakeup_ns;
-	/* The cgroup whose quota is the tightest for every worker, or NULL. */
+	/* How long a thread keeps a CPU that another wants. */
+	uint64_t slice_ns;
+	/* The cgroup whose quota the model has, or NULL. */
 	const struct recorded_cgroup *limit;
-	/* How long after the log's start a period first began. */
+	/* How long after the replay's start a period first began. */
 	uint64_t refill_ns;
 	/* Sets: the rows of the service's cgroups, and the CPUs that it ran on. */
 	struct map cgroups, cpus;
 };
 
-void machine_infer(struct machine *machine, const struct span_log *log,
-		   const struct recording *recording);
+/* It has a quota only if all the workers have the same. */
+void machine_of_workers(struct machine *machine, struct crew crew,
+			uint64_t start_ns, const struct recording *recording);
+/* It has the quota that throttled these threads most, whether or not all have it. */
+void machine_of_threads(struct machine *machine, struct crew crew,
+			uint64_t start_ns, const struct recording *recording);
+bool machine_limits(const struct machine *machine,
+		    const struct recording *recording,
+		    const struct thread_history *thread);
+/* How much of the piece was spent waiting for a CPU that a stranger held. */
+uint64_t machine_neighbour_ns(const struct machine *machine,
+			      const struct piece *piece);
 /* An unknown cgroup counts as the service's own. */
 bool machine_owns(const struct machine *machine,
 		  const struct recorded_cgroup *cgroup);

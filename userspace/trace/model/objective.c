@@ -5,8 +5,9 @@
 #include "trace/analysis/ranks.h"
 
 static const char *const names[] = {
-	[OBJECTIVE_P50] = "p50",   [OBJECTIVE_P95] = "p95",
-	[OBJECTIVE_P99] = "p99",   [OBJECTIVE_QUEUE_P99] = "queue-p99",
+	[OBJECTIVE_P50] = "p50",	   [OBJECTIVE_P95] = "p95",
+	[OBJECTIVE_P99] = "p99",	   [OBJECTIVE_QUEUE_P99] = "queue-p99",
+	[OBJECTIVE_RUN_TIME] = "run-time", [OBJECTIVE_RATE] = "rate",
 	[OBJECTIVE_MISS] = "miss",
 };
 
@@ -39,6 +40,10 @@ double objective_value(struct objective objective, struct latencies *latencies)
 	const size_t nr = latencies->nr;
 	size_t nr_late = 0;
 
+	if (objective.kind == OBJECTIVE_RUN_TIME)
+		return latencies->run_ns;
+	if (objective.kind == OBJECTIVE_RATE)
+		return latencies->rate;
 	if (objective.kind == OBJECTIVE_QUEUE_P99)
 		return (double)percentile_of(latencies->queue_ns, nr, 99);
 	if (objective.kind != OBJECTIVE_MISS)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a fix is meant to lower. */
+/* What a fix is meant to lower, or for a rate to raise. */
 #ifndef LOCKSTAT_TRACE_MODEL_OBJECTIVE_H
 #define LOCKSTAT_TRACE_MODEL_OBJECTIVE_H
 
@@ -10,6 +10,8 @@ enum objective_kind {
 	OBJECTIVE_P95,
 	OBJECTIVE_P99,
 	OBJECTIVE_QUEUE_P99,
+	OBJECTIVE_RUN_TIME,
+	OBJECTIVE_RATE,
 	OBJECTIVE_MISS,
 };
 
@@ -22,7 +24,15 @@ struct objective {
 bool objective_parse(struct objective *objective, const char *text);
 /* Without the deadline. */
 const char *objective_name(struct objective objective);
-/* Nanoseconds, or for OBJECTIVE_MISS a share of the requests. Reorders them. */
+/* Nanoseconds, a rate, or for OBJECTIVE_MISS a share. Reorders the latencies. */
 double objective_value(struct objective objective, struct latencies *latencies);
+
+/* By how much @value is better than @baseline. */
+static inline double objective_gain(struct objective objective, double baseline,
+				    double value)
+{
+	return objective.kind == OBJECTIVE_RATE ? value - baseline :
+						  baseline - value;
+}
 
 #endif

@@ -6,11 +6,12 @@
  *  - The CPUs share one run queue. The task that has run least goes next, and
  *    keeps its CPU until it blocks or its slice ends.
  *  - A lock has one holder, and wakes its waiters in order.
- *  - The quota is a budget that the running tasks drain. When it is gone, the
- *    CPUs' clock stands still until the next period, while sleeps and arrivals
- *    go on.
+ *  - A signal is sent once, and is kept for the one task that awaits it.
+ *  - The quota is a budget that the running tasks under it drain. When it is gone,
+ *    their lane's clock stands still until the next period, while sleeps, arrivals
+ *    and the other lane go on.
  *
- * Times are nanoseconds from the log's start, which a double holds exactly for
+ * Times are nanoseconds from the start, which a double holds exactly for
  * 104 days.
  */
 #include "trace/model/replay.h"
@@ -19,10 +20,12 @@
 
 #include "trace/model/heap.h"
 
-/* Less than Linux's 0.75 to 3 ms, since there a wakeup may also preempt. */
-#define SLICE_NS 5e5
+/* Hours of CPU time with few waits are cut more coarsely. */
+#define MAX_SLICES(workload) ((workload)->nr_steps + 1000000)
 /* Years of CPU time or a quota of nanoseconds must not hang the program. */
 #define MAX_EVENTS(workload) (100 * (uint64_t)(workload)->nr_steps + 100000000)
+
+#define SENT UINT32_MAX
 
 struct link {
 	struct link *next;
@@ -42,8 +45,16 @@ struct pool_state {
 	double notice;
 };
 
+/* The tasks that the quota applies to, or those that it does not. */
+struct lane {
+	/* By @clock, and by vruntime. */
+	struct heap running, ready;
+	double clock;
+};
+
 struct task {
 	struct link link;
+	struct lane *lane;
 	struct pool_state *pool;
 	/* NULL between jobs. */
 	const struct step *step;
@@ -51,6 +62,9 @@ struct task {
 	/* What is left of the current step's CPU time, and of the slice. */
 	double cpu_left, slice_left;
 	double vruntime;
+	/* When its sleep ends. An entry in the heap with another time is stale. */
+	double alarm;
+	double clocked_in, clocked_out;
 };
 
 struct lock_state {
@@ -68,10 +82,13 @@ struct replay {
 	struct job_state *jobs;
 	struct pool_state *pools;
 	struct lock_state *locks;
-	/* Tasks by the time, by @cpu_clock and by vruntime; jobs by the time. */
-	struct heap sleeping, running, ready, in_gap;
+	/* By signal: 0, SENT, or one more than the index of the task that waits. */
+	uint32_t *signals;
+	/* Tasks and jobs, by the time. */
+	struct heap sleeping, in_gap;
+	struct lane limited, exempt;
 	size_t nr_arrived, nr_done;
-	double now, cpu_clock, min_vruntime;
+	double now, min_vruntime, slice, cpu_used;
 	/* With no quota, the first three are infinite. */
 	double quota, budget, next_refill, period, burst;
 };
@@ -109,6 +126,12 @@ static double demand(const struct replay *replay, const struct task *task,
 	if (tweak->knob == KNOB_LOCK &&
 	    replay->locks[tweak->target].owner == task)
 		return (double)step->value * tweak->factor;
+	if (tweak->knob == KNOB_FUNCTION && knob == KNOB_CPU)
+		return (double)step->value *
+		       (1 - tweak->shares[step->other] * (1 - tweak->factor));
+	if (tweak->knob == KNOB_HOLD)
+		return (double)step->value *
+		       factor_of(replay, KNOB_HOLD, step->hold);
 	return (double)step->value * factor_of(replay, knob, step->stage);
 }
 
@@ -119,7 +142,8 @@ static double unmodelled(const struct replay *replay, const struct step *step)
 
 static void wake_after(struct replay *replay, struct task *task, double ns)
 {
-	heap_push(&replay->sleeping, replay->now + ns, task);
+	task->alarm = replay->now + ns;
+	heap_push(&replay->sleeping, task->alarm, task);
 }
 
 static double wakeup_ns(const struct replay *replay)
@@ -131,7 +155,44 @@ static void make_ready(struct replay *replay, struct task *task)
 {
 	/* Sleep earns no credit beyond going next. */
 	task->vruntime = fmax(task->vruntime, replay->min_vruntime);
-	heap_push(&replay->ready, task->vruntime, task);
+	heap_push(&task->lane->ready, task->vruntime, task);
+}
+
+static void end_sleep(struct replay *replay)
+{
+	const double alarm = heap_least(&replay->sleeping);
+	struct task *task = heap_pop(&replay->sleeping);
+
+	if (alarm != task->alarm)
+		return;
+	task->alarm = NAN;
+	/* It was dozing, and is deaf until it dozes again. */
+	if (task->step && task->step[-1].kind == STEP_DOZE &&
+	    replay->signals[task->step[-1].other] != SENT)
+		replay->signals[task->step[-1].other] = 0;
+	make_ready(replay, task);
+}
+
+static void send(struct replay *replay, uint32_t *signal)
+{
+	if (*signal)
+		wake_after(replay, &replay->tasks[*signal - 1],
+			   wakeup_ns(replay));
+	*signal = SENT;
+}
+
+/* Returns false if the task has to wait. */
+static bool await(struct replay *replay, struct task *task,
+		  const struct step *step)
+{
+	uint32_t *signal = &replay->signals[step->other];
+
+	if (*signal == SENT)
+		return true;
+	*signal = task - replay->tasks + 1;
+	if (step->kind == STEP_DOZE)
+		wake_after(replay, task, (double)step->value);
+	return false;
 }
 
 static void enqueue(struct replay *replay, struct job_state *job)
@@ -242,6 +303,22 @@ static bool take_step(struct replay *replay, struct task *task)
 	case STEP_DONE:
 		replay->nr_done++;
 		task->step = NULL;
+		if (replay->workload->pools[task->pool - replay->pools].ends_run)
+			replay->latencies->run_ns = replay->now;
+		break;
+	case STEP_SIGNAL:
+		send(replay, &replay->signals[step->other]);
+		break;
+	case STEP_AWAIT:
+	case STEP_DOZE:
+		return await(replay, task, step);
+	case STEP_CLOCK_IN:
+		task->clocked_in = replay->now;
+		break;
+	case STEP_CLOCK_OUT:
+		task->clocked_out = replay->now;
+		replay->latencies->total_ns[step->value] =
+			round_u64(replay->now - task->clocked_in);
 		break;
 	}
 	return true;
@@ -263,17 +340,29 @@ static void run(struct replay *replay, struct task *task)
 	task->cpu_left -= stretch;
 	task->slice_left -= stretch;
 	task->vruntime += stretch;
-	heap_push(&replay->running, replay->cpu_clock + stretch, task);
+	replay->cpu_used += stretch;
+	heap_push(&task->lane->running, task->lane->clock + stretch, task);
 }
 
 static void fill_cpus(struct replay *replay)
 {
-	while (replay->budget > 0 && replay->ready.nr &&
-	       replay->running.nr < replay->workload->machine.nr_cpus) {
-		struct task *task = heap_pop(&replay->ready);
+	const bool throttled = replay->budget <= 0;
+	struct lane *limited = &replay->limited, *exempt = &replay->exempt;
 
+	while (exempt->running.nr + (throttled ? 0 : limited->running.nr) <
+	       replay->workload->machine.nr_cpus) {
+		struct lane *lane =
+			throttled || heap_least(&exempt->ready) <
+						heap_least(&limited->ready) ?
+				exempt :
+				limited;
+		struct task *task;
+
+		if (!lane->ready.nr)
+			break;
+		task = heap_pop(&lane->ready);
 		replay->min_vruntime = task->vruntime;
-		task->slice_left = SLICE_NS;
+		task->slice_left = replay->slice;
 		run(replay, task);
 	}
 }
@@ -283,9 +372,10 @@ static void pass_time(struct replay *replay, double until)
 {
 	const double ns = until - replay->now;
 
+	replay->exempt.clock = until;
 	if (replay->budget > 0) {
-		replay->cpu_clock += ns;
-		replay->budget -= ns * (double)replay->running.nr;
+		replay->limited.clock += ns;
+		replay->budget -= ns * (double)replay->limited.running.nr;
 	}
 	replay->now = until;
 	if (until >= replay->next_refill) {
@@ -300,6 +390,7 @@ static void pass_time(struct replay *replay, double until)
 
 enum event {
 	EVENT_STRETCH_ENDS,
+	EVENT_EXEMPT_STRETCH_ENDS,
 	EVENT_GAP_ENDS,
 	EVENT_ARRIVAL,
 	EVENT_WAKEUP,
@@ -312,23 +403,25 @@ enum event {
 static void foresee(const struct replay *replay, double due[NR_EVENTS])
 {
 	const struct workload *workload = replay->workload;
-	const bool draining = replay->budget > 0 && replay->running.nr;
+	const struct lane *limited = &replay->limited;
+	const bool draining = replay->budget > 0 && limited->running.nr;
 
 	for (size_t event = 0; event < NR_EVENTS; event++)
 		due[event] = INFINITY;
+	due[EVENT_EXEMPT_STRETCH_ENDS] = heap_least(&replay->exempt.running);
 	due[EVENT_GAP_ENDS] = heap_least(&replay->in_gap);
 	due[EVENT_WAKEUP] = heap_least(&replay->sleeping);
 	if (replay->nr_arrived < workload->nr_arrivals)
 		due[EVENT_ARRIVAL] =
 			(double)workload->arrivals[replay->nr_arrived].ns;
-	if (replay->running.nr || replay->ready.nr)
+	if (limited->running.nr || limited->ready.nr)
 		due[EVENT_REFILL] = replay->next_refill;
 	if (!draining)
 		return;
-	due[EVENT_STRETCH_ENDS] = replay->now + (heap_least(&replay->running) -
-						 replay->cpu_clock);
+	due[EVENT_STRETCH_ENDS] =
+		replay->now + (heap_least(&limited->running) - limited->clock);
 	due[EVENT_QUOTA_SPENT] =
-		replay->now + replay->budget / (double)replay->running.nr;
+		replay->now + replay->budget / (double)limited->running.nr;
 }
 
 /* Returns false if nothing is left to happen. */
@@ -346,14 +439,16 @@ static bool take_event(struct replay *replay)
 	pass_time(replay, fmax(due[next], replay->now));
 
 	if (next == EVENT_STRETCH_ENDS)
-		run(replay, heap_pop(&replay->running));
+		run(replay, heap_pop(&replay->limited.running));
+	else if (next == EVENT_EXEMPT_STRETCH_ENDS)
+		run(replay, heap_pop(&replay->exempt.running));
 	else if (next == EVENT_GAP_ENDS)
 		enqueue(replay, heap_pop(&replay->in_gap));
 	else if (next == EVENT_ARRIVAL)
 		enqueue(replay,
 			&replay->jobs[arrivals[replay->nr_arrived++].job]);
 	else if (next == EVENT_WAKEUP)
-		make_ready(replay, heap_pop(&replay->sleeping));
+		end_sleep(replay);
 	else if (next == EVENT_QUOTA_SPENT)
 		replay->budget = 0;
 	fill_cpus(replay);
@@ -381,6 +476,9 @@ static void hire_workers(struct replay *replay)
 		pool->notice = (double)workload->pools[p].notice_ns;
 		for (size_t i = count_workers(replay, p); i--; task++) {
 			task->pool = pool;
+			task->lane = workload->pools[p].is_exempt ?
+					     &replay->exempt :
+					     &replay->limited;
 			fifo_push(&pool->idle, &task->link);
 		}
 	}
@@ -401,6 +499,29 @@ static void set_quota(struct replay *replay)
 	replay->budget = replay->quota + replay->burst;
 }
 
+/* Each thread's waits come as much faster as it got through them. */
+static double rate_of(const struct replay *replay)
+{
+	const struct workload *workload = replay->workload;
+	double nr = 0;
+
+	for (size_t p = 0; !workload->log && p < workload->nr_pools; p++) {
+		const struct pool *pool = &workload->pools[p];
+
+		if (pool->nr_clocked)
+			nr += (double)pool->nr_clocked *
+			      (double)pool->clocked_until_ns /
+			      fmax(replay->tasks[p].clocked_out, 1);
+	}
+	return nr * NSEC_PER_SEC / (double)(workload->run_ns ?: 1);
+}
+
+static void free_lane(struct lane *lane)
+{
+	free(lane->running.entries);
+	free(lane->ready.entries);
+}
+
 int replay(const struct workload *workload, struct tweak tweak,
 	   struct latencies *latencies)
 {
@@ -410,8 +531,16 @@ int replay(const struct workload *workload, struct tweak tweak,
 		latencies,
 		.jobs = xcalloc(workload->nr_jobs, sizeof(*state.jobs)),
 		.pools = xcalloc(workload->nr_pools, sizeof(*state.pools)),
-		.locks = xcalloc(workload->log->locks.nr, sizeof(*state.locks)),
+		.locks = xcalloc(workload->nr_locks, sizeof(*state.locks)),
+		.signals =
+			xcalloc(workload->nr_signals, sizeof(*state.signals)),
+		.slice = fmax((double)workload->machine.slice_ns,
+			      workload->log ? 0 :
+					      ratio(workload->cpu_ns,
+						    MAX_SLICES(workload))),
 	};
+	const char *name = workload->log ? workload->log->name :
+					   workload->history->recording->name;
 	uint64_t events_left = MAX_EVENTS(workload);
 
 	memset(latencies->queue_ns, 0, latencies->nr * sizeof(uint64_t));
@@ -419,21 +548,28 @@ int replay(const struct workload *workload, struct tweak tweak,
 	set_quota(&state);
 	while (events_left && take_event(&state))
 		events_left--;
+	latencies->rate = rate_of(&state);
+	latencies->parallelism = state.cpu_used / fmax(state.now, 1);
 
 	free(state.tasks);
 	free(state.jobs);
 	free(state.pools);
 	free(state.locks);
 	free(state.sleeping.entries);
-	free(state.running.entries);
-	free(state.ready.entries);
+	free(state.signals);
+	free_lane(&state.limited);
+	free_lane(&state.exempt);
 	free(state.in_gap.entries);
 	if (!events_left)
 		return fail("%s is too much CPU time to replay; record less",
-			    workload->log->name);
+			    name);
+	if (state.nr_done != workload->nr_jobs && !workload->log)
+		return fail(
+			"the model deadlocks, since the wakeups in %s contradict each other; record again",
+			name);
 	if (state.nr_done != workload->nr_jobs)
 		return fail(
 			"the model deadlocks, since %s takes locks in conflicting orders; mark only the outer ones",
-			workload->log->name);
+			name);
 	return 0;
 }

@@ -9,6 +9,9 @@ enum knob {
 	KNOB_CPU,
 	KNOB_SLEEP,
 	KNOB_LOCK,
+	/* With no span log: the time for which a lock was seen to be held. */
+	KNOB_HOLD,
+	KNOB_FUNCTION,
 	KNOB_WORKERS,
 	KNOB_QUOTA,
 	/* All the waits that are replayed as they were recorded. */
@@ -18,16 +21,22 @@ enum knob {
 
 struct tweak {
 	enum knob knob;
-	/* The index of the stage, the lock or the pool. */
+	/* The index of the stage, the lock or the pool; or a subject's number. */
 	uint32_t target;
 	/* What the time, the number of workers or the quota is multiplied by. */
 	double factor;
+	/* For KNOB_FUNCTION, from mixes_shares(). */
+	const float *shares;
 };
 
-/* By request: the time from end to end, and that in all stages' queues. */
 struct latencies {
+	/* By request or wait: the time from end to end, and that in all stages' queues. */
 	uint64_t *total_ns, *queue_ns;
 	size_t nr;
+	/* With no span log: the command's run time, and the waits a second. */
+	double run_ns, rate;
+	/* How many threads were on a CPU, on average. */
+	double parallelism;
 };
 
 /* Fails if the replay deadlocks or would not end. */

@@ -6,6 +6,12 @@
 
 #include "trace/progress.h"
 
+/* What is less of the run, or of the top function's time, is not tried. */
+#define SLIGHT_SHARE 0.01
+/* With no log and more steps than this, a flat candidate gets only its last point. */
+#define MANY_STEPS 500000
+#define MORE_PARALLEL 1.1
+
 /* Twice the capacity is the like of half the time, so the last ones compare. */
 static const double time_factors[MAX_POINTS] = { 0.95, 0.9, 0.75, 0.5 };
 static const double capacity_factors[MAX_POINTS] = { 1.1, 1.25, 1.5, 2 };
@@ -16,6 +22,7 @@ const char *knob_name(enum knob knob)
 		[KNOB_CPU] = "cpu",	[KNOB_SLEEP] = "sleep",
 		[KNOB_LOCK] = "lock",	[KNOB_WORKERS] = "workers",
 		[KNOB_QUOTA] = "quota", [KNOB_UNMODELLED] = "unmodelled",
+		[KNOB_HOLD] = "lock",	[KNOB_FUNCTION] = "fn",
 		[KNOB_NONE] = "none",
 	};
 
@@ -35,8 +42,8 @@ static double point_factor(const struct workload *workload, enum knob knob,
 	       workers;
 }
 
-static void add_candidate(struct whatif *whatif, enum knob knob,
-			  uint32_t target, const char *subject)
+static struct candidate *add_candidate(struct whatif *whatif, enum knob knob,
+				       uint32_t target, const char *subject)
 {
 	struct candidate *candidate =
 		APPEND(whatif->candidates, whatif->nr_candidates);
@@ -55,6 +62,7 @@ static void add_candidate(struct whatif *whatif, enum knob knob,
 				factor;
 		last = factor;
 	}
+	return candidate;
 }
 
 static void add_locks(struct whatif *whatif)
@@ -79,12 +87,11 @@ static void add_locks(struct whatif *whatif)
 	free(added);
 }
 
-void whatif_init(struct whatif *whatif, const struct workload *workload,
-		 struct objective objective)
+static void add_stages(struct whatif *whatif)
 {
+	const struct workload *workload = whatif->workload;
 	const struct map *stages = &workload->log->stages;
 
-	*whatif = (struct whatif){ workload, objective };
 	for (size_t i = 0; i < stages->nr; i++) {
 		const struct stage *stage = stages->values[i];
 
@@ -98,8 +105,79 @@ void whatif_init(struct whatif *whatif, const struct workload *workload,
 		if (workload->pools[i].stage)
 			add_candidate(whatif, KNOB_WORKERS, i,
 				      workload->pools[i].stage->name);
+}
+
+static void add_subjects(struct whatif *whatif, enum knob knob,
+			 const struct map *subjects)
+{
+	for (size_t i = 0; i < subjects->nr && i < MAX_SUBJECT_CANDIDATES;
+	     i++) {
+		const struct subject *subject = subjects->values[i];
+
+		if (subject->number < NO_STAGE &&
+		    ratio(subject->ns, whatif->workload->run_ns) >=
+			    SLIGHT_SHARE)
+			add_candidate(whatif, knob, subject->number,
+				      subject->name);
+	}
+}
+
+static void add_function(struct whatif *whatif, const struct function *function)
+{
+	for (size_t i = 0; i < whatif->nr_candidates; i++)
+		if (whatif->candidates[i].function == function)
+			return;
+	add_candidate(whatif, KNOB_FUNCTION, 0, function->name)->function =
+		function;
+}
+
+static void add_functions(struct whatif *whatif)
+{
+	const struct map *all = &whatif->functions.all;
+	double least = 0;
+
+	for (size_t i = 0, nr = 0; i < all->nr && nr < MAX_FUNCTION_CANDIDATES;
+	     i++) {
+		const struct function *function = all->values[i];
+
+		least = fmax(least, SLIGHT_SHARE * function->reach);
+		if (is_mere_caller(function) || function->reach < least)
+			continue;
+		add_function(whatif, function);
+		nr++;
+	}
+}
+
+void whatif_init(struct whatif *whatif, const struct workload *workload,
+		 struct objective objective)
+{
+	*whatif = (struct whatif){ workload, objective };
+	functions_find(&whatif->functions, workload->history,
+		       workload->machine.nr_cpus);
+	if (workload->log)
+		add_stages(whatif);
+	add_subjects(whatif, KNOB_SLEEP, &workload->sleeps);
+	add_subjects(whatif, KNOB_HOLD, &workload->held);
+	add_functions(whatif);
 	if (workload->machine.limit)
 		add_candidate(whatif, KNOB_QUOTA, 0, NULL);
+}
+
+int whatif_add_function(struct whatif *whatif, const char *name)
+{
+	const struct recording *recording =
+		whatif->workload->history->recording;
+	const struct function *function =
+		functions_get(&whatif->functions, name);
+
+	if (!function)
+		return fail("no sample in %s is in the function '%s'; %s",
+			    recording->name, name,
+			    recording->head.flags & RECORDING_CPU ?
+				    "write its name as 'why --folded' does" :
+				    "record with --cpu");
+	add_function(whatif, function);
+	return 0;
 }
 
 static bool scan_positive(const char **text, double *value)
@@ -153,29 +231,59 @@ int whatif_set_effort(struct whatif *whatif, const char *text)
 	return refuse_name(whatif, text, (int)(sign - text));
 }
 
-static int try_candidate(const struct whatif *whatif,
-			 struct candidate *candidate, struct latencies *scratch)
+static int try_point(const struct whatif *whatif, struct tweak tweak,
+		     struct point *point, struct latencies *scratch)
 {
+	tweak.factor = point->factor;
+	if (replay(whatif->workload, tweak, scratch))
+		return -1;
+	point->value = objective_value(whatif->objective, scratch);
+	return 0;
+}
+
+static void judge(const struct whatif *whatif, struct candidate *candidate,
+		  const struct latencies *replayed)
+{
+	const struct point *last = &candidate->points[candidate->nr_points - 1];
 	const double baseline = whatif->fit.baseline;
 
-	for (size_t i = 0; i < candidate->nr_points; i++) {
-		struct point *point = &candidate->points[i];
-
-		progress_show((candidate - whatif->candidates) * MAX_POINTS + i,
-			      whatif->nr_candidates * MAX_POINTS);
-		if (replay(whatif->workload,
-			   (struct tweak){ candidate->knob, candidate->target,
-					   point->factor },
-			   scratch))
-			return -1;
-		point->value = objective_value(whatif->objective, scratch);
-		candidate->gain = baseline - point->value;
-	}
+	candidate->gain =
+		objective_gain(whatif->objective, baseline, last->value);
 	if (!candidate->gain || fabs(candidate->gain) < FLAT_SHARE * baseline)
 		candidate->verdict = VERDICT_FLAT;
 	else if (candidate->gain < 0)
 		candidate->verdict = VERDICT_HARMFUL;
-	return 0;
+	if (whatif->workload->log)
+		return;
+	candidate->is_optimistic =
+		candidate->verdict == VERDICT_HELPS &&
+		replayed->parallelism >
+			MORE_PARALLEL * fmax(whatif->fit.parallelism, 1);
+	if (candidate->verdict == VERDICT_FLAT &&
+	    whatif->workload->nr_steps > MANY_STEPS) {
+		candidate->points[0] = *last;
+		candidate->nr_points = 1;
+	}
+}
+
+static int try_candidate(const struct whatif *whatif,
+			 struct candidate *candidate, struct latencies *scratch)
+{
+	float *shares = candidate->function ?
+				mixes_shares(&whatif->workload->mixes,
+					     candidate->function->name) :
+				NULL;
+	const struct tweak tweak = { candidate->knob, candidate->target,
+				     .shares = shares };
+	int err = try_point(whatif, tweak,
+			    &candidate->points[candidate->nr_points - 1],
+			    scratch);
+
+	judge(whatif, candidate, scratch);
+	for (size_t i = 0; !err && i + 1 < candidate->nr_points; i++)
+		err = try_point(whatif, tweak, &candidate->points[i], scratch);
+	free(shares);
+	return err;
 }
 
 static int compare_descending(double a, double b)
@@ -204,7 +312,7 @@ static void drop_candidates(struct whatif *whatif)
 
 int whatif_run(struct whatif *whatif)
 {
-	const size_t nr = whatif->workload->log->requests.nr;
+	const size_t nr = whatif->workload->nr_clocked;
 	struct latencies scratch = { xcalloc(nr, sizeof(uint64_t)),
 				     xcalloc(nr, sizeof(uint64_t)), nr };
 	int err;
@@ -214,10 +322,13 @@ int whatif_run(struct whatif *whatif)
 			 &scratch);
 	if (!fit_is_good(&whatif->fit))
 		drop_candidates(whatif);
-	for (size_t i = 0; !err && i < whatif->nr_candidates; i++)
+	for (size_t i = 0; !err && i < whatif->nr_candidates; i++) {
+		progress_show(i, whatif->nr_candidates);
 		err = try_candidate(whatif, &whatif->candidates[i], &scratch);
-	qsort(whatif->candidates, whatif->nr_candidates,
-	      sizeof(struct candidate), compare_candidates);
+	}
+	if (whatif->nr_candidates)
+		qsort(whatif->candidates, whatif->nr_candidates,
+		      sizeof(struct candidate), compare_candidates);
 	free(scratch.total_ns);
 	free(scratch.queue_ns);
 	return err;
@@ -227,4 +338,5 @@ void whatif_free(struct whatif *whatif)
 {
 	drop_candidates(whatif);
 	free(whatif->candidates);
+	map_free(&whatif->functions.all, NULL);
 }

@@ -4,12 +4,16 @@
 #define LOCKSTAT_TRACE_MODEL_WHATIF_H
 
 #include "trace/model/fit.h"
+#include "trace/model/functions.h"
 
 #define MAX_POINTS 4
 /* A fix that moves the objective by less than this share of it is flat. */
 #define FLAT_SHARE 0.05
 /* Of a log with more locks, only those held longest are tried. */
 #define MAX_LOCK_CANDIDATES 16
+/* Likewise for functions, and with no log for sleeps and for locks. */
+#define MAX_FUNCTION_CANDIDATES 12
+#define MAX_SUBJECT_CANDIDATES 6
 
 enum verdict {
 	VERDICT_HELPS,
@@ -26,11 +30,15 @@ struct candidate {
 	char *name;
 	enum knob knob;
 	uint32_t target;
+	/* For KNOB_FUNCTION. */
+	const struct function *function;
 	/* From the smallest change to the largest, which is by a factor of two. */
 	struct point points[MAX_POINTS];
 	size_t nr_points;
-	/* By how much the largest change lowers the objective. */
+	/* By how much the largest change improves the objective. */
 	double gain;
+	/* More threads run at once than were recorded, and may meet unseen locks. */
+	bool is_optimistic;
 	enum verdict verdict;
 	/* 0 if no effort was given. */
 	double days, risk;
@@ -40,6 +48,7 @@ struct whatif {
 	const struct workload *workload;
 	struct objective objective;
 	struct fit fit;
+	struct functions functions;
 	/* Best first, once whatif_run() has run; none if the fit is not good. */
 	struct candidate *candidates;
 	size_t nr_candidates;
@@ -51,10 +60,18 @@ const char *knob_name(enum knob knob);
 /* Lists the candidates, which have no values yet. */
 void whatif_init(struct whatif *whatif, const struct workload *workload,
 		 struct objective objective);
+/* Makes sure that this function is among them. */
+int whatif_add_function(struct whatif *whatif, const char *name);
 /* Takes NAME=DAYS[:RISK]. */
 int whatif_set_effort(struct whatif *whatif, const char *text);
 int whatif_run(struct whatif *whatif);
 void whatif_free(struct whatif *whatif);
+
+static inline double spinning_share(const struct whatif *whatif)
+{
+	return ratio(whatif->functions.nr_spinning,
+		     whatif->functions.nr_samples);
+}
 
 /* gain / (days x risk) */
 static inline double candidate_score(const struct candidate *candidate)

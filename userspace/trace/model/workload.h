@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the model replays: when requests arrived, and what each asked of the
- * machine. No wait for a worker, a marked lock, a CPU or the quota is in here.
- * Those come out of the replay, and so change when the demands do.
+ * What the model replays: what each request, or else each thread, asked of the
+ * machine and of the others. No wait for a worker, a lock, another thread, a CPU or
+ * the quota is in here. Those come out of the replay, and so change when the demands do.
  */
 #ifndef LOCKSTAT_TRACE_MODEL_WORKLOAD_H
 #define LOCKSTAT_TRACE_MODEL_WORKLOAD_H
 
 #include "trace/model/machine.h"
+#include "trace/model/mixes.h"
+#include "trace/threads/choice.h"
 
 #define NO_STAGE UINT16_MAX
 #define NO_REQUEST UINT32_MAX
@@ -38,13 +40,28 @@ enum step_kind {
 	/* The next job is queued, after a gap as long as the value. */
 	STEP_FORWARD,
 	STEP_DONE,
+	/* The step's other number is a signal's. One task sends it, and one awaits it. */
+	STEP_SIGNAL,
+	STEP_AWAIT,
+	/* A sleep as long as the value, which that signal cuts short. */
+	STEP_DOZE,
+	/* Around a wait at the progress site. The value is its index. */
+	STEP_CLOCK_IN,
+	STEP_CLOCK_OUT,
 };
 
 struct step {
 	uint64_t value;
-	uint16_t kind;
-	/* Whose own time this is: NO_STAGE in a critical section or between spans. */
+	uint8_t kind;
+	/* The number of the subject in @held whose lock the thread has, or 0. */
+	uint8_t hold;
+	/*
+	 * Whose own time this is: NO_STAGE in a critical section or between spans.
+	 * With no span log, a sleep has the number of its subject in @sleeps.
+	 */
 	uint16_t stage;
+	/* For STEP_CPU, its mix. */
+	uint32_t other;
 };
 
 /* What one worker does for a request in one go. */
@@ -66,6 +83,13 @@ struct pool {
 	size_t nr_workers;
 	/* From queuing a job to waking an idle worker for it. */
 	uint64_t notice_ns;
+	/* The quota does not apply to it. */
+	bool is_exempt;
+	/* With no span log: the run is not over until it is. */
+	bool ends_run;
+	/* Its waits at the progress site, and when the last ended. */
+	size_t nr_clocked;
+	uint64_t clocked_until_ns;
 };
 
 struct model_lock {
@@ -78,7 +102,17 @@ struct stage_demand {
 	uint64_t cpu_ns, sleep_ns;
 };
 
+/* A call site that sleeps, or a lock. */
+struct subject {
+	const char *name;
+	/* From 1. */
+	uint32_t number;
+	uint64_t ns;
+};
+
 struct workload {
+	const struct history *history;
+	/* NULL if each thread is one job, in a pool of its own. */
 	const struct span_log *log;
 	struct machine machine;
 	struct step *steps;
@@ -86,7 +120,11 @@ struct workload {
 	/* In order of time. */
 	struct arrival *arrivals;
 	struct pool *pools;
-	size_t nr_steps, nr_jobs, nr_arrivals, nr_pools;
+	size_t nr_steps, nr_jobs, nr_arrivals, nr_pools, nr_locks, nr_signals;
+	/* Of requests, or of waits at the progress site. */
+	size_t nr_clocked;
+	uint64_t cpu_ns;
+	struct mixes mixes;
 	/* By the log's indexes. */
 	struct model_lock *locks;
 	struct stage_demand *demands;
@@ -94,12 +132,32 @@ struct workload {
 	uint64_t unmodelled_ns[NR_UNMODELLED];
 	/* Of uint64_t, by name: the locks that make up UNMODELLED_LOCK. */
 	struct map unmarked_locks;
+
+	/* The rest is for a workload with no span log. Both of struct subject, by name. */
+	struct map sleeps, held;
+	/* As the user wrote it, or NULL. */
+	const char *progress_site;
+	/* As recorded: the whole run, and each wait at that site. */
+	uint64_t run_ns, *measured_ns;
+	/* Threads that ran until they were told to stop. */
+	size_t nr_open_ended;
 };
 
 /* Fails for a service of another shape. Call workload_free() either way. */
-int workload_build(struct workload *workload, const struct span_log *log,
-		   const struct history *history,
-		   const struct recording *recording);
+int workload_from_spans(struct workload *workload, const struct span_log *log,
+			const struct history *history);
+/* Likewise. @history is linked. With no @progress_site, it needs a whole command. */
+int workload_from_threads(struct workload *workload,
+			  const struct history *history,
+			  const char *progress_site);
 void workload_free(struct workload *workload);
+
+/* For those two. */
+void workload_add_step(struct workload *workload, struct step step);
+void workload_add_cpu(struct workload *workload, struct step step);
+struct subject *subject_of(struct map *subjects, const char *name);
+/* Most time first. Their numbers stay. */
+void subjects_sort(struct map *subjects);
+void workload_sort_arrivals(struct workload *workload);
 
 #endif

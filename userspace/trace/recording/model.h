@@ -58,6 +58,13 @@ struct thread {
 	char comm[COMM_SIZE], process[COMM_SIZE];
 };
 
+/*
+ * A moment of a thread's life is kept as a wait of no length: LOCKSTAT_EVENT_RUNNING,
+ * or one of these, which the module does not report.
+ */
+#define MOMENT_LAUNCH ((enum lockstat_event_type)64)
+#define MOMENT_EXIT ((enum lockstat_event_type)65)
+
 /* struct lockstat_event describes the fields that the two share. */
 struct wait {
 	enum lockstat_event_type type;
@@ -102,6 +109,7 @@ enum recording_flags {
 	RECORDING_NO_KERNEL_LOCKS = 1 << 3,
 	/* It has only the waits that were chosen for a stack. */
 	RECORDING_CHOSEN_ONLY = 1 << 4,
+	RECORDING_CPU = 1 << 5,
 };
 
 struct recording_head {
@@ -136,6 +144,12 @@ static inline bool wait_is_futex(const struct wait *wait)
 {
 	return wait->type == LOCKSTAT_EVENT_LOCK ||
 	       wait->type == LOCKSTAT_EVENT_PARK;
+}
+
+static inline bool type_is_moment(enum lockstat_event_type type)
+{
+	return type == LOCKSTAT_EVENT_RUNNING || type == MOMENT_LAUNCH ||
+	       type == MOMENT_EXIT;
 }
 
 /* These overlap the other waits, and time on the CPU. */

@@ -25,7 +25,8 @@ static void count_wait(struct source *source, struct recording *recording)
 	if (!take_wait(source, recording, &wait))
 		return;
 	source->last_position = source->position;
-	note_wait(recording, &wait);
+	if (!type_is_moment(wait.type))
+		note_wait(recording, &wait);
 	recording->progress.end_ns =
 		max_u64(recording->progress.end_ns, wait.end_ns);
 }
@@ -281,7 +282,7 @@ void recording_rewind(struct recording *recording)
 	source->position = source->first_position;
 }
 
-bool recording_next(struct recording *recording, struct wait *wait)
+bool recording_next_of_all(struct recording *recording, struct wait *wait)
 {
 	struct source *source = recording->source;
 
@@ -297,6 +298,14 @@ bool recording_next(struct recording *recording, struct wait *wait)
 			die("%s changed while it was being read; try again",
 			    recording->name);
 	}
+	return false;
+}
+
+bool recording_next(struct recording *recording, struct wait *wait)
+{
+	while (recording_next_of_all(recording, wait))
+		if (!type_is_moment(wait->type))
+			return true;
 	return false;
 }
 

@@ -84,6 +84,8 @@ void recording_restrict(struct recording *recording, struct wait_filter filter,
 void recording_rewind(struct recording *recording);
 /* False after the last wait. Exits if the file has changed since it was opened. */
 bool recording_next(struct recording *recording, struct wait *wait);
+/* The same, with the moments among the waits. */
+bool recording_next_of_all(struct recording *recording, struct wait *wait);
 
 /* NULL if unknown. A parent's row is always lower than its child's. */
 const struct recorded_cgroup *

@@ -261,7 +261,7 @@ bool take_wait(struct source *source, const struct recording *recording,
 		return false;
 	wait->thread = *thread;
 	wait->waker = waker ? *waker : (struct thread){ 0 };
-	return wait_type_name(wait->type);
+	return wait_type_name(wait->type) || type_is_moment(wait->type);
 }
 
 /* A loss is known to lie between two progress records, and no more exactly. */

@@ -56,11 +56,13 @@ static void put_text(struct writer *writer, const char *text)
 
 static void emit(struct writer *writer, enum record_type type)
 {
-	uint8_t header[MAX_HEADER_BYTES], *start;
-	size_t size = encode(header, type);
+	/* A type takes one byte, and a length one for each seven bits. */
+	const size_t size =
+		2 + (writer->size >= 1 << 7) + (writer->size >= 1 << 14);
+	uint8_t *const start = writer->bytes + MAX_HEADER_BYTES - size;
 
-	size += encode(header + size, writer->size);
-	start = memcpy(writer->bytes + MAX_HEADER_BYTES - size, header, size);
+	*start = type;
+	encode(start + 1, writer->size);
 	fwrite_unlocked(start, 1, size + writer->size, writer->out);
 	writer->size = 0;
 }

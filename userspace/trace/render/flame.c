@@ -8,8 +8,8 @@
 #include "trace/analysis/sites.h"
 #include "trace/render/heading.h"
 
-/* Frees @name. A semicolon would start another frame. */
-static void put_name(FILE *out, char *name)
+/* A semicolon would start another frame. */
+void flame_put_name(FILE *out, char *name)
 {
 	char *text = escape_name(name);
 
@@ -22,28 +22,37 @@ static void put_name(FILE *out, char *name)
 	free(name);
 }
 
-static void put_leaf(FILE *out, const struct leaf_key *leaf)
+void flame_put_stack(FILE *out, const struct stack *stack)
 {
-	const struct stack *stack = leaf->stack;
-
-	put_name(out, xstrdup(*leaf->process ? leaf->process : "[unknown]"));
-	if (!stack || stack->cut)
-		fprintf(out, ";%s",
-			stack ? stack_cut_label(stack->cut) : "[no stack]");
-	for (size_t i = stack ? stack->nr_frames : 0; i--;) {
+	if (stack->cut)
+		fprintf(out, ";%s", stack_cut_label(stack->cut));
+	for (size_t i = stack->nr_frames; i--;) {
 		putc(';', out);
-		put_name(out, symbol_label(stack->frames[i]));
+		flame_put_name(out, symbol_label(stack->frames[i]));
 	}
+}
+
+static void put_leaf(FILE *out, const void *key)
+{
+	const struct leaf_key *leaf = key;
+
+	flame_put_name(out,
+		       xstrdup(*leaf->process ? leaf->process : "[unknown]"));
+	if (leaf->stack)
+		flame_put_stack(out, leaf->stack);
+	else
+		fputs(";[no stack]", out);
 	if (leaf->sleep_kind)
 		fprintf(out, ";[%s]", leaf->sleep_kind);
 	fprintf(out, ";[%s%s", leaf->reason, leaf->lock ? " " : "");
 	if (leaf->lock)
-		put_name(out, place_label(leaf->lock));
+		flame_put_name(out, place_label(leaf->lock));
 	putc(']', out);
 }
 
 /* Stacks that differ only in offsets, or by cgroup, make one line. */
-static void fold(struct map *lines, const struct leaf *leaf)
+void flame_fold(struct map *lines, void (*put)(FILE *out, const void *what),
+		const void *what, uint64_t ns)
 {
 	char *text = NULL;
 	size_t size = 0;
@@ -51,11 +60,11 @@ static void fold(struct map *lines, const struct leaf *leaf)
 	uint64_t *total;
 
 	if (line)
-		put_leaf(line, leaf->key);
+		put(line, what);
 	if (!line || fclose(line))
 		out_of_memory();
 	total = map_get(lines, text, size, sizeof(*total));
-	*total = add_saturating(*total, leaf->ns);
+	*total = add_saturating(*total, ns);
 	free(text);
 }
 
@@ -64,22 +73,30 @@ static int compare_lines(const void *a, const void *b)
 	return strcmp(map_key(a), map_key(b));
 }
 
-void print_flame(FILE *out, const struct leaves *leaves)
+void flame_finish(FILE *out, struct map *lines)
 {
-	struct map lines = { 0 };
-
-	for (size_t i = 0; i < leaves->map.nr; i++)
-		fold(&lines, leaves->map.values[i]);
-	map_sort(&lines, compare_lines);
-	for (size_t i = 0; i < lines.nr; i++) {
-		const uint64_t *ns = lines.values[i];
+	map_sort(lines, compare_lines);
+	for (size_t i = 0; i < lines->nr; i++) {
+		const uint64_t *ns = lines->values[i];
 		const uint64_t us = add_saturating(*ns, 500) / 1000;
 
 		if (us)
 			fprintf(out, "%s %" PRIu64 "\n",
 				(const char *)map_key(ns), us);
 	}
-	map_free(&lines, NULL);
+	map_free(lines, NULL);
+}
+
+void print_flame(FILE *out, const struct leaves *leaves)
+{
+	struct map lines = { 0 };
+
+	for (size_t i = 0; i < leaves->map.nr; i++) {
+		const struct leaf *leaf = leaves->map.values[i];
+
+		flame_fold(&lines, put_leaf, leaf->key, leaf->ns);
+	}
+	flame_finish(out, &lines);
 }
 
 void print_flame_caveats(FILE *out, const struct recording *recording,

@@ -129,6 +129,7 @@ void json_recording(struct json *json, const char *key,
 	json_bool(json, "complete", recording->state == RECORDING_WHOLE);
 	json_bool(json, "flight", head->flags & RECORDING_FLIGHT);
 	json_bool(json, "stacks", head->flags & RECORDING_STACKS);
+	json_bool(json, "cpu_samples", head->flags & RECORDING_CPU);
 	json_bool(json, "throttle", !(head->flags & RECORDING_NO_THROTTLE));
 	json_bool(json, "kernel_locks",
 		  !(head->flags & RECORDING_NO_KERNEL_LOCKS));

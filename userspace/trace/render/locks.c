@@ -6,6 +6,7 @@
 #include "common/escape.h"
 #include "compute/testimony.h"
 #include "trace/analysis/weights.h"
+#include "trace/render/activity.h"
 #include "trace/render/heading.h"
 #include "trace/render/others.h"
 #include "trace/render/sums.h"
@@ -63,7 +64,38 @@ static void table_processes(struct table *table, const struct lock *lock)
 	free(process);
 }
 
+static void note_strangers(struct table *table, const struct lock *lock)
+{
+	for (size_t i = 0; i < lock->strangers.nr && i < SITES_SHOWN; i++) {
+		const struct stranger *stranger = lock->strangers.values[i];
+		const struct map *pids = &stranger->pids;
+		char *process = escape_name(stranger->process);
+		char *which = pids->nr > 1 ?
+				      xasprintf(", %zu processes", pids->nr) :
+				      xasprintf("/%" PRIu32,
+						*(const uint32_t *)map_key(
+							pids->values[0]));
+
+		table_note(table, "%-8s %*s  %s%s", i ? "" : "freed by",
+			   lock->waiting.estimated ? 7 : 5,
+			   format_percent(
+				   ratio(stranger->ns, sum_ns(&lock->waits)))
+				   .text,
+			   process, which);
+		free(which);
+		free(process);
+	}
+}
+
+/* NULL if nothing is known. */
+static const struct activities *holder_of(const struct map *holders,
+					  const struct lock *lock)
+{
+	return map_find(holders, &lock, sizeof(void *));
+}
+
 static void add_lock_row(struct table *table, const struct lock *lock,
+			 const struct activities *holder,
 			 struct sum_marks *marks)
 {
 	table_name(table, lock->name);
@@ -80,9 +112,15 @@ static void add_lock_row(struct table *table, const struct lock *lock,
 	note_error(table, "LOST", &lock->waits);
 	note_sites(table, "waits", lock, &lock->waiting, marks);
 	note_sites(table, "releases", lock, &lock->releasing, marks);
+	note_strangers(table, lock);
+	if (holder)
+		note_activities(table, "holder",
+				lock->waiting.estimated ? 7 : 5, holder,
+				lock->waiter.process);
 }
 
-static void print_rows(FILE *out, const struct lock_report *report, size_t top,
+static void print_rows(FILE *out, const struct lock_report *report,
+		       const struct map *holders, size_t top,
 		       struct sum_marks *marks)
 {
 	struct table *table = table_new((const char *[]){
@@ -90,7 +128,9 @@ static void print_rows(FILE *out, const struct lock_report *report, size_t top,
 		"KIND", "PROCESS", NULL });
 
 	for (size_t i = 0; i < report->locks.nr && i < top; i++)
-		add_lock_row(table, report->locks.values[i], marks);
+		add_lock_row(table, report->locks.values[i],
+			     holder_of(holders, report->locks.values[i]),
+			     marks);
 	table_print(table, out);
 	print_left_out(out, report->locks.nr, top);
 }
@@ -153,7 +193,8 @@ static void print_parks(FILE *out, const struct lock_report *report, size_t top,
 }
 
 void print_locks(FILE *out, const struct recording *recording,
-		 const struct lock_report *report, size_t top, bool parks)
+		 const struct lock_report *report, const struct map *holders,
+		 size_t top, bool parks)
 {
 	struct sum_marks marks = { 0 };
 
@@ -161,7 +202,7 @@ void print_locks(FILE *out, const struct recording *recording,
 	putc('\n', out);
 	print_deadlocks(out, &report->waiters, top);
 	if (report->locks.nr)
-		print_rows(out, report, top, &marks);
+		print_rows(out, report, holders, top, &marks);
 	else
 		print_no_rows(out, recording, report);
 	print_waiters(out, &report->waiters, top);
@@ -180,6 +221,8 @@ void print_locks(FILE *out, const struct recording *recording,
 		print_wrapped(
 			out, 0,
 			"All waits under way are counted, so they weigh more in LOST than the sampled ones.");
+	if (holders->nr && recording->head.flags & RECORDING_STACKS)
+		print_cpu_gap(out, recording);
 	if (report->has_go)
 		print_wrapped(out, 0, GO_LOCKS_UNSEEN);
 	print_gaps(out, recording);
@@ -209,7 +252,23 @@ static void json_sites(struct json *json, const char *key,
 	json_end_array(json);
 }
 
-static void json_lock(struct json *json, const struct lock *lock)
+static void json_strangers(struct json *json, const struct lock *lock)
+{
+	json_array(json, "freed_by");
+	for (size_t i = 0; i < lock->strangers.nr; i++) {
+		const struct stranger *stranger = lock->strangers.values[i];
+
+		json_object(json, NULL);
+		json_string(json, "process", stranger->process);
+		json_ids(json, "pids", &stranger->pids);
+		json_u64(json, "total_ns", stranger->ns);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void json_lock(struct json *json, const struct lock *lock,
+		      const struct activities *holder)
 {
 	json_object(json, NULL);
 	json_string(json, "name", lock->name);
@@ -217,11 +276,7 @@ static void json_lock(struct json *json, const struct lock *lock)
 	json_u64_or_null(json, "instances", lock->instances.nr,
 			 lock->instances.nr);
 	json_string(json, "process", lock->waiter.process);
-	json_array(json, "pids");
-	for (size_t i = 0; i < lock->processes.nr; i++)
-		json_u64(json, NULL,
-			 *(const uint32_t *)map_key(lock->processes.values[i]));
-	json_end_array(json);
+	json_ids(json, "pids", &lock->processes);
 	json_sum(json, "wait", &lock->waits);
 	json_sum(json, "handoff", &lock->handoffs);
 	json_u64_or_null(json, "convoy_throttled_ns", lock->has_convoy,
@@ -230,11 +285,17 @@ static void json_lock(struct json *json, const struct lock *lock)
 			 lock->convoy_preempted_ns);
 	json_sites(json, "waiting_sites", &lock->waiting);
 	json_sites(json, "releasing_sites", &lock->releasing);
+	json_strangers(json, lock);
+	if (holder)
+		json_activities(json, "holder", holder);
+	else
+		json_null(json, "holder");
 	json_end_object(json);
 }
 
 void json_locks(FILE *out, const struct recording *recording,
-		const struct lock_report *report, size_t top, bool parks)
+		const struct lock_report *report, const struct map *holders,
+		size_t top, bool parks)
 {
 	struct json json = { .out = out };
 
@@ -243,7 +304,8 @@ void json_locks(FILE *out, const struct recording *recording,
 	json_bool(&json, "has_go", report->has_go);
 	json_array(&json, "locks");
 	for (size_t i = 0; i < report->locks.nr && i < top; i++)
-		json_lock(&json, report->locks.values[i]);
+		json_lock(&json, report->locks.values[i],
+			  holder_of(holders, report->locks.values[i]));
 	json_end_array(&json);
 	json_waiters_members(&json, &report->waiters, top);
 	json_others_members(&json, &report->others, top);

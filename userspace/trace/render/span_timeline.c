@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "trace/render/trace_event.h"
-#include "trace/spans/history.h"
+#include "trace/threads/history.h"
 
 struct canvas {
 	struct json *json;

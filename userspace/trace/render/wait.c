@@ -93,6 +93,15 @@ void json_stack(struct json *json, const char *key, const struct stack *stack)
 	free(cut_key);
 }
 
+void json_ids(struct json *json, const char *key, const struct map *ids)
+{
+	json_array(json, key);
+	for (size_t i = 0; i < ids->nr; i++)
+		json_u64(json, NULL,
+			 *(const uint32_t *)map_key(ids->values[i]));
+	json_end_array(json);
+}
+
 void json_thread(struct json *json, const char *key,
 		 const struct thread *thread)
 {

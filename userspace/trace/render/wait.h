@@ -38,6 +38,8 @@ void json_frame(struct json *json, const char *key, const struct symbol *frame);
 void json_stack(struct json *json, const char *key, const struct stack *stack);
 void json_thread(struct json *json, const char *key,
 		 const struct thread *thread);
+/* An array of the keys of a set of uint32_t. */
+void json_ids(struct json *json, const char *key, const struct map *ids);
 /* The members that say where a wait's time went, and to whom. */
 void json_wait_members(struct json *json, const struct recording *recording,
 		       struct map *sites, const struct wait *wait);

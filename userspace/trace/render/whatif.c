@@ -7,6 +7,7 @@
 #include "common/escape.h"
 #include "common/table.h"
 #include "trace/analysis/ranks.h"
+#include "trace/render/activity.h"
 #include "trace/render/doubt.h"
 #include "trace/render/heading.h"
 #include "trace/render/spans.h"
@@ -16,23 +17,19 @@
 #define FEW_REQUESTS 1000
 
 static const struct {
-	const char *key, *what, *remedy;
+	const char *what, *remedy;
 } unmodelled_kinds[NR_UNMODELLED] = {
-	[UNMODELLED_LOCK] = { "unmarked_lock_ns",
-			      "waits for locks that the log does not mark",
+	[UNMODELLED_LOCK] = { "waits for locks that the log does not mark",
 			      "Add lock:NAME rows for their critical sections." },
-	[UNMODELLED_KERNEL_LOCK] = { "kernel_lock_ns", "waits for kernel locks",
+	[UNMODELLED_KERNEL_LOCK] = { "waits for kernel locks",
 				     "'lockstat-trace locks' names them." },
-	[UNMODELLED_PEER] = { "other_thread_ns",
-			      "sleeps that another thread ended, as in a call to an asynchronous worker or a full queue",
+	[UNMODELLED_PEER] = { "sleeps that another thread ended, as in a call to an asynchronous worker or a full queue",
 			      "End the stage before such a wait, and log the other thread's work as a stage." },
-	[UNMODELLED_NEIGHBOUR] = { "neighbour_ns",
-				   "waits for a CPU that another cgroup held",
+	[UNMODELLED_NEIGHBOUR] = { "waits for a CPU that another cgroup held",
 				   "'lockstat blame' names the neighbour." },
-	[UNMODELLED_QUOTA] = { "other_quota_ns",
-			       "throttling by a quota that is unknown, or not the same for all workers",
+	[UNMODELLED_QUOTA] = { "throttling by a quota that is unknown, or not the same for all workers",
 			       "'lockstat throttle' sizes each quota." },
-	[UNMODELLED_GAP] = { "gap_ns", "gaps that no span covers",
+	[UNMODELLED_GAP] = { "gaps that no span covers",
 			     "Log what happens between the stages." },
 };
 
@@ -53,15 +50,19 @@ struct figure format_objective_value(struct objective objective, double value)
 {
 	struct figure figure;
 
-	if (objective.kind != OBJECTIVE_MISS)
-		return format_duration(round_u64(value));
-	snprintf(figure.text, sizeof(figure.text), "%.20s%%",
-		 format_mean(100 * value).text);
+	if (objective.kind == OBJECTIVE_RATE)
+		snprintf(figure.text, sizeof(figure.text), "%.20s/s",
+			 format_mean(value).text);
+	else if (objective.kind == OBJECTIVE_MISS)
+		snprintf(figure.text, sizeof(figure.text), "%.20s%%",
+			 format_mean(100 * value).text);
+	else
+		figure = format_duration(round_u64(value));
 	return figure;
 }
 
-static uint64_t workers_at(const struct whatif *whatif,
-			   const struct candidate *candidate, size_t point)
+uint64_t workers_at(const struct whatif *whatif,
+		    const struct candidate *candidate, size_t point)
 {
 	const struct pool *pool = &whatif->workload->pools[candidate->target];
 
@@ -117,11 +118,12 @@ static void print_machine(FILE *out, const struct workload *workload)
 {
 	const struct machine *machine = &workload->machine;
 	const struct recorded_cgroup *limit = machine->limit;
-	const size_t nr_workers = workload->log->workers.nr;
+	const size_t nr_workers = workload->log ? workload->log->workers.nr :
+						  workload->nr_pools;
 
-	fprintf(out, "Model: %zu worker%s on %zu CPU%s, with ", nr_workers,
-		nr_workers == 1 ? "" : "s", machine->nr_cpus,
-		machine->nr_cpus == 1 ? "" : "s");
+	fprintf(out, "Model: %zu %s%s on %zu CPU%s, with ", nr_workers,
+		workload->log ? "worker" : "thread", nr_workers == 1 ? "" : "s",
+		machine->nr_cpus, machine->nr_cpus == 1 ? "" : "s");
 	if (limit)
 		fprintf(out, "a quota of %s in each %s\n\n",
 			format_duration(limit->quota_ns).text,
@@ -151,11 +153,16 @@ static void print_fit(FILE *out, const struct fit *fit)
 		table_cell(table, "%s", check->passed ? "" : "too far off");
 	}
 	table_print(table, out);
-	print_wrapped(
-		out, 0,
-		"The median request is off by %s. Waits that cannot be modelled make %s of the tail.",
-		format_percent(fit->request_error).text,
-		format_percent(fit->unmodelled_share).text);
+	if (isnan(fit->request_error))
+		print_wrapped(out, 0,
+			      "Waits that cannot be modelled make %s of it.",
+			      format_percent(fit->unmodelled_share).text);
+	else
+		print_wrapped(
+			out, 0,
+			"The median request is off by %s. Waits that cannot be modelled make %s of the tail.",
+			format_percent(fit->request_error).text,
+			format_percent(fit->unmodelled_share).text);
 }
 
 /* NULL if there is none. */
@@ -171,8 +178,7 @@ static const char *worst_unmarked_lock(const struct workload *workload)
 	return worst ? map_key(worst) : NULL;
 }
 
-/* Why there is no curve, in raw bytes and for free(); NULL if there are curves. */
-static char *explain_refusal(const struct whatif *whatif)
+char *explain_refusal(const struct whatif *whatif)
 {
 	const struct workload *workload = whatif->workload;
 	const char *lock = NULL;
@@ -180,18 +186,25 @@ static char *explain_refusal(const struct whatif *whatif)
 
 	if (fit_is_good(&whatif->fit))
 		return NULL;
+	if (whatif->fit.covers_tail && !workload->log)
+		return xstrdup(
+			"The unchanged replay does not reproduce the run. It shares the CPUs fairly among all threads, and knows of a lock only while some thread slept on it. Priorities, threads that are pinned, a quota that changed, and a busy neighbour in the same cgroup, such as the recorder, all break that.");
 	if (whatif->fit.covers_tail)
 		return xstrdup(
 			"The model does not reproduce the measured latencies. It has each pool take its work from one queue, in order and at once. Batching, polling, priorities, a queue for each worker, requests that are missing from the log, and locks held outside it all break that.");
 	for (size_t i = 0; i < NR_UNMODELLED; i++)
 		if (workload->unmodelled_ns[i] > workload->unmodelled_ns[most])
 			most = i;
+	if (!workload->log && most == UNMODELLED_PEER)
+		return xstrdup(
+			"Too much of the run is due to sleeps that a thread outside the recording ended. Record a cgroup that holds both sides; 'why' names the other.");
 	if (most == UNMODELLED_LOCK)
 		lock = worst_unmarked_lock(workload);
 	return xasprintf(
-		"Too much of the tail is due to waits that cannot be modelled, mostly %s%s%s. %s",
-		unmodelled_kinds[most].what, lock ? ", above all " : "",
-		lock ?: "", unmodelled_kinds[most].remedy);
+		"Too much of the %s is due to waits that cannot be modelled, mostly %s%s%s. %s",
+		workload->log ? "tail" : "run", unmodelled_kinds[most].what,
+		lock ? ", above all " : "", lock ?: "",
+		unmodelled_kinds[most].remedy);
 }
 
 static void print_ranking(FILE *out, const struct whatif *whatif, size_t nr)
@@ -232,7 +245,8 @@ static void print_ranking(FILE *out, const struct whatif *whatif, size_t nr)
 			for (size_t cell = 0; cell < 3; cell++)
 				table_cell(table, "-");
 		}
-		table_cell(table, "%s", verdict_words(candidate->verdict));
+		table_cell(table, "%s%s", verdict_words(candidate->verdict),
+			   candidate->is_optimistic ? ", perhaps less" : "");
 	}
 	table_print(table, out);
 }
@@ -270,11 +284,43 @@ static void print_curves(FILE *out, const struct whatif *whatif, size_t nr)
 	table_print(table, out);
 }
 
+/* What the recording cannot show, and which way that bends the curves. */
+static void print_blind_spots(FILE *out, const struct whatif *whatif, size_t nr)
+{
+	const struct workload *workload = whatif->workload;
+	bool optimistic = false, has_lock = false;
+
+	for (size_t i = 0; i < nr; i++) {
+		optimistic |= whatif->candidates[i].is_optimistic;
+		has_lock |= whatif->candidates[i].knob == KNOB_HOLD;
+	}
+	if (optimistic)
+		print_wrapped(
+			out, 0,
+			"Perhaps less: more threads would run at once than did. A lock that was always free left no trace, and might then make them wait.");
+	if (has_lock)
+		print_wrapped(
+			out, 0,
+			"A lock's time counts only while some thread slept on it, so its fix may gain more.");
+	if (workload->nr_open_ended)
+		print_wrapped(
+			out, 0,
+			"%zu of the threads seem to have run until they were told to stop. The run does not wait for those.",
+			workload->nr_open_ended);
+	print_cpu_gap(out, workload->history->recording);
+}
+
 static void print_candidates(FILE *out, const struct whatif *whatif, size_t top)
 {
 	const size_t nr = min_u64(top, whatif->nr_candidates);
 	const struct span_log *log = whatif->workload->log;
 
+	if (!whatif->nr_candidates) {
+		fputs("No function, sleep, lock or quota is there to change.\n",
+		      out);
+		print_cpu_gap(out, whatif->workload->history->recording);
+		return;
+	}
 	print_wrapped(
 		out, 0,
 		"A model's estimate of %s after each fix, best first; it is not a measurement.",
@@ -285,6 +331,10 @@ static void print_candidates(FILE *out, const struct whatif *whatif, size_t top)
 			whatif->nr_candidates - nr);
 	putc('\n', out);
 	print_curves(out, whatif, nr);
+	if (!log) {
+		print_blind_spots(out, whatif, nr);
+		return;
+	}
 	if (log->locks.nr > MAX_LOCK_CANDIDATES)
 		fprintf(out,
 			"Of the %zu locks, the %d that were held longest were tried.\n",
@@ -300,8 +350,12 @@ void print_whatif(FILE *out, const struct recording *recording,
 {
 	char *refusal = explain_refusal(whatif);
 
-	print_span_heading(out, recording, whatif->workload->log);
-	print_lock_doubt(out, whatif->workload->log, NULL);
+	if (whatif->workload->log) {
+		print_span_heading(out, recording, whatif->workload->log);
+		print_lock_doubt(out, whatif->workload->log, NULL);
+	} else {
+		print_recording(out, recording);
+	}
 	print_machine(out, whatif->workload);
 	print_fit(out, &whatif->fit);
 	putc('\n', out);
@@ -313,137 +367,11 @@ void print_whatif(FILE *out, const struct recording *recording,
 	} else {
 		print_candidates(out, whatif, top);
 	}
+	if (spinning_share(whatif) >= MUCH_SPINNING)
+		print_wrapped(
+			out, 0,
+			"%s of the CPU time is spinning. The replay takes that for work, though it would end sooner after a fix, so the curves can be wrong either way.",
+			format_percent(spinning_share(whatif)).text);
 	print_gaps(out, recording);
-	free(refusal);
-}
-
-/* Under "STEM_ns", or "STEM_share" for missed deadlines. */
-static void json_value(struct json *json, struct objective objective,
-		       const char *stem, double value)
-{
-	const bool is_share = objective.kind == OBJECTIVE_MISS;
-	char key[32];
-
-	snprintf(key, sizeof(key), "%s_%s", stem, is_share ? "share" : "ns");
-	if (is_share)
-		json_double(json, key, value);
-	else
-		json_i64(json, key, llround(value));
-}
-
-static void json_model(struct json *json, const struct workload *workload)
-{
-	const struct machine *machine = &workload->machine;
-	const struct recorded_cgroup *limit = machine->limit;
-
-	json_object(json, "model");
-	json_u64(json, "cpus", machine->nr_cpus);
-	json_string(json, "quota_cgroup", limit ? limit->path : NULL);
-	json_u64_or_null(json, "quota_ns", limit, limit ? limit->quota_ns : 0);
-	json_u64_or_null(json, "period_ns", limit,
-			 limit ? limit->period_ns : 0);
-	json_array(json, "pools");
-	for (size_t i = 0; i < workload->nr_pools && workload->pools[i].stage;
-	     i++) {
-		json_object(json, NULL);
-		json_string(json, "stage", workload->pools[i].stage->name);
-		json_u64(json, "workers", workload->pools[i].nr_workers);
-		json_end_object(json);
-	}
-	json_end_array(json);
-	json_end_object(json);
-}
-
-static void json_fit(struct json *json, const struct whatif *whatif)
-{
-	const struct fit *fit = &whatif->fit;
-
-	json_object(json, "fit");
-	json_bool(json, "reproduces", fit->reproduces);
-	json_bool(json, "covers_tail", fit->covers_tail);
-	json_array(json, "checks");
-	for (size_t i = 0; i < fit->nr_checks; i++) {
-		const struct fit_check *check = &fit->checks[i];
-
-		json_object(json, NULL);
-		json_string(json, "objective",
-			    objective_name(check->objective));
-		json_value(json, check->objective, "measured", check->measured);
-		json_value(json, check->objective, "model", check->modelled);
-		json_double(json, "error",
-			    check->modelled / check->measured - 1);
-		json_bool(json, "passed", check->passed);
-		json_end_object(json);
-	}
-	json_end_array(json);
-	json_double(json, "median_request_error", fit->request_error);
-	json_double(json, "unmodelled_share", fit->unmodelled_share);
-	json_object(json, "unmodelled");
-	for (size_t i = 0; i < NR_UNMODELLED; i++)
-		json_u64(json, unmodelled_kinds[i].key,
-			 whatif->workload->unmodelled_ns[i]);
-	json_end_object(json);
-	json_end_object(json);
-}
-
-static void json_candidate(struct json *json, const struct whatif *whatif,
-			   const struct candidate *candidate)
-{
-	static const char *const verdicts[] = {
-		[VERDICT_HELPS] = "helps",
-		[VERDICT_FLAT] = "flat",
-		[VERDICT_HARMFUL] = "harmful",
-	};
-	const struct objective objective = whatif->objective;
-
-	json_object(json, NULL);
-	json_string(json, "name", candidate->name);
-	json_string(json, "kind", knob_name(candidate->knob));
-	json_string(json, "verdict", verdicts[candidate->verdict]);
-	json_value(json, objective, "gain", candidate->gain);
-	json_double(json, "relative_gain",
-		    candidate->gain / whatif->fit.baseline);
-	json_double(json, "days", candidate->days ?: NAN);
-	json_double(json, "risk", candidate->risk ?: NAN);
-	json_double(json, "score", candidate_score(candidate));
-	json_array(json, "curve");
-	for (size_t i = 0; i < candidate->nr_points; i++) {
-		json_object(json, NULL);
-		json_double(json, "factor", candidate->points[i].factor);
-		if (candidate->knob == KNOB_WORKERS)
-			json_u64(json, "workers",
-				 workers_at(whatif, candidate, i));
-		json_value(json, objective, "estimate",
-			   candidate->points[i].value);
-		json_end_object(json);
-	}
-	json_end_array(json);
-	json_end_object(json);
-}
-
-void json_whatif(FILE *out, const struct recording *recording,
-		 const struct whatif *whatif, size_t top)
-{
-	const struct objective objective = whatif->objective;
-	char *refusal = explain_refusal(whatif);
-	struct json json = { .out = out };
-
-	json_begin_span_report(&json, "whatif", recording,
-			       whatif->workload->log);
-	json_lock_doubt(&json, whatif->workload->log, NULL);
-	json_string(&json, "basis", "a model's estimate");
-	json_string(&json, "objective", objective_name(objective));
-	json_u64_or_null(&json, "deadline_ns", objective.deadline_ns,
-			 objective.deadline_ns);
-	json_model(&json, whatif->workload);
-	json_fit(&json, whatif);
-	json_string(&json, "refusal", refusal);
-	json_value(&json, objective, "baseline", whatif->fit.baseline);
-	json_array(&json, "candidates");
-	for (size_t i = 0; i < top && i < whatif->nr_candidates; i++)
-		json_candidate(&json, whatif, &whatif->candidates[i]);
-	json_end_array(&json);
-	json_u64(&json, "left_out", sub_saturating(whatif->nr_candidates, top));
-	json_end_object(&json);
 	free(refusal);
 }

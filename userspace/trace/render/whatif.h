@@ -12,7 +12,11 @@ void json_whatif(FILE *out, const struct recording *recording,
 		 const struct whatif *whatif, size_t top);
 void svg_whatif(FILE *out, const struct whatif *whatif, size_t top);
 
-/* The words that the terminal and the picture share. */
+/* What the terminal, the JSON and the picture share. */
+uint64_t workers_at(const struct whatif *whatif,
+		    const struct candidate *candidate, size_t point);
+/* Why there is no curve, in raw bytes and for free(); NULL if there are curves. */
+char *explain_refusal(const struct whatif *whatif);
 struct figure format_objective(struct objective objective);
 struct figure format_objective_value(struct objective objective, double value);
 /* "-25%", "+50%", or the number of workers. */

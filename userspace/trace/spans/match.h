@@ -3,7 +3,7 @@
 #ifndef LOCKSTAT_TRACE_SPANS_MATCH_H
 #define LOCKSTAT_TRACE_SPANS_MATCH_H
 
-#include "trace/spans/history.h"
+#include "trace/threads/history.h"
 #include "trace/spans/log.h"
 
 /* As the host numbers them. With none, all are meant. */

@@ -26,7 +26,7 @@ static void step(struct walk *walk, enum part part, uint64_t ns)
 static const char *awaited_lock(const struct span *span,
 				const struct absence *absence)
 {
-	size_t low = 0, high = span->nr_sections;
+	size_t low = 0, high = span ? span->nr_sections : 0;
 
 	if (absence->kind == ABSENCE_PREEMPT)
 		return NULL;
@@ -40,7 +40,7 @@ static const char *awaited_lock(const struct span *span,
 	}
 	if (low && absence->start_ns < span->sections[low - 1].start_ns)
 		return span->sections[low - 1].lock->name;
-	return absence->lock;
+	return absence->kind == ABSENCE_LOCK ? absence->lock->name : NULL;
 }
 
 static void walk_absence(struct walk *walk, const struct thread_history *thread,
@@ -64,13 +64,13 @@ static void walk_absence(struct walk *walk, const struct thread_history *thread,
 	walk->piece.lock = NULL;
 }
 
-void walk_worker(const struct span *span, uint64_t from, uint64_t to,
-		 piece_fn *visit, void *context)
+void walk_thread(const struct thread_history *thread, const struct span *span,
+		 uint64_t from, uint64_t to, piece_fn *visit, void *context)
 {
-	const struct thread_history *thread = span->worker->history;
-	struct walk walk = {
-		{ .end_ns = from, .span = span }, to, visit, context
-	};
+	struct walk walk = { { .end_ns = from, .span = span, .thread = thread },
+			     to,
+			     visit,
+			     context };
 
 	if (from >= to)
 		return;
@@ -80,6 +80,12 @@ void walk_worker(const struct span *span, uint64_t from, uint64_t to,
 		walk_absence(&walk, thread, i);
 	}
 	step(&walk, PART_CPU, to);
+}
+
+void walk_worker(const struct span *span, uint64_t from, uint64_t to,
+		 piece_fn *visit, void *context)
+{
+	walk_thread(span->worker->history, span, from, to, visit, context);
 }
 
 void walk_request(const struct request *request, piece_fn *visit, void *context)

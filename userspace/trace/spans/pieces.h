@@ -3,7 +3,7 @@
 #ifndef LOCKSTAT_TRACE_SPANS_PIECES_H
 #define LOCKSTAT_TRACE_SPANS_PIECES_H
 
-#include "trace/spans/history.h"
+#include "trace/threads/history.h"
 #include "trace/spans/log.h"
 
 enum part {
@@ -26,6 +26,8 @@ struct piece {
 	uint64_t start_ns, end_ns;
 	/* For a gap, the span that follows it. */
 	const struct span *span;
+	/* NULL in a queue and in a gap. */
+	const struct thread_history *thread;
 	/* NULL on the CPU, in a queue and in a gap. */
 	const struct absence *absence;
 	/* For PART_LOCK and PART_HANDOFF. */
@@ -34,6 +36,9 @@ struct piece {
 
 typedef void piece_fn(const struct piece *piece, void *context);
 
+/* What the thread did meanwhile. @span may be NULL. */
+void walk_thread(const struct thread_history *thread, const struct span *span,
+		 uint64_t from, uint64_t to, piece_fn *visit, void *context);
 /* What @span's worker did meanwhile, which may be outside the span. */
 void walk_worker(const struct span *span, uint64_t from, uint64_t to,
 		 piece_fn *visit, void *context);

@@ -281,14 +281,16 @@ static const struct symbol *shared_word(const struct region *region,
 const struct symbol *process_place(struct process *process, uint64_t address,
 				   bool may_be_shared)
 {
-	const struct mapping *holder = space_find(&process->space, address);
+	const size_t at = space_position(&process->space, address);
+	const struct mapping *holder =
+		at < process->space.nr ? &process->space.mappings[at] : NULL;
 
-	if (holder && holder->region.shared)
+	if (holder && holder->region.start <= address && holder->region.shared)
 		return may_be_shared ? shared_word(&holder->region, address) :
 				       NULL;
 
 	/* A file's data follows its code, and ends in anonymous memory. */
-	for (size_t i = space_position(&process->space, address); i--;) {
+	for (size_t i = at; i--;) {
 		struct mapping *mapping = &process->space.mappings[i];
 
 		if (mapping->has_data && image_of(process, mapping))

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Made-up commands whose critical paths and fixes can be worked out by hand. */
+#ifndef LOCKSTAT_UNIT_PLAYS_H
+#define LOCKSTAT_UNIT_PLAYS_H
+
+#include "frames.h"
+#include "scene.h"
+
+#define SAMPLED (RECORDING_STACKS | RECORDING_CPU)
+/* A program's function, as its threads' stacks have it. */
+#define IN(name) STACK(APP(name), APP("work"), LIBC("start_thread"))
+
+/* Adds a sleep in @stack that @waker ends, or with a @waker of 0 a timer. */
+void play_sleep(uint32_t tid, double from, double to, uint32_t waker,
+		const struct stack *stack);
+/* Adds a wait for the lock "ledger". */
+void play_lock_wait(uint32_t tid, double from, double to, uint32_t waker);
+
+/*
+ * In each of these, thread 1 starts the others and joins them. It is 100 rounds long.
+ *
+ * Four threads each spend 600 us in prepare(), and then 400 us in post() with the
+ * lock, which is always held.
+ */
+void play_section(void);
+/* Thread 2 spends 1 ms in heavy() and thread 3 700 us in light(); then they meet. */
+void play_barrier(struct scene scene);
+
+#endif
