@@ -13,7 +13,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 DEFAULT_TOOLS='lockstat runqlat runqlat+futexctn'
-ALL_TOOLS="$DEFAULT_TOOLS offcputime record record-min record-all record-no-stacks serve"
+ALL_TOOLS="$DEFAULT_TOOLS offcputime record record-cpu record-min record-all record-no-stacks serve"
 TOOLS=${BENCH_TOOLS:-$DEFAULT_TOOLS}
 TOOLS=${TOOLS//,/ }
 
@@ -210,6 +210,7 @@ start_tool() {
 	[[ $1 != lockstat && $1 != record* && $1 != serve ]] || load_module
 	case $1 in
 	record) record_with ;;
+	record-cpu) record_with --cpu ;;
 	record-min) record_with --min 1ms ;;
 	record-all) record_with --all-stacks --buffer 64M ;;
 	record-no-stacks) record_with --no-stacks ;;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What 'requests' and 'whatif' cost as their input grows. For each size this
- * writes, in the current folder, the recording and the span log of a three-stage
- * pipeline, and runs the commands on them.
+ * What the analyses cost as their input grows. For each size this writes, in the
+ * current folder, the recording and the span log of a three-stage pipeline with that
+ * many spans, and runs the commands on them. Then it does so with the recording of a
+ * command that has that many waits.
  *
  *	scale LOCKSTAT-TRACE SPANS...
  */
@@ -14,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "command.h"
 #include "common/units.h"
 #include "trace/recording/writer.h"
 
@@ -152,7 +154,7 @@ static uint64_t write_input(uint64_t nr_spans)
 }
 
 /* CPU time, since the machine may be busy. */
-static struct cost run(const char *program, const char *command)
+static struct cost run(const char *program, const char *command, bool has_spans)
 {
 	const pid_t child = fork();
 	struct rusage usage;
@@ -163,7 +165,7 @@ static struct cost run(const char *program, const char *command)
 		if (freopen("/dev/null", "w", stdout) &&
 		    freopen("scale.log", "w", stderr))
 			execl(program, program, command, "--input", "scale.rec",
-			      "--spans", "scale.csv", NULL);
+			      has_spans ? "--spans" : NULL, "scale.csv", NULL);
 		_exit(EXIT_ERROR);
 	}
 	if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status)
@@ -180,14 +182,37 @@ static int compare_costs(const void *a, const void *b)
 	return (x->seconds > y->seconds) - (x->seconds < y->seconds);
 }
 
-static struct cost median_cost(const char *program, const char *command)
+static struct cost median_cost(const char *program, const char *command,
+			       bool has_spans)
 {
 	struct cost costs[RUNS];
 
 	for (size_t i = 0; i < RUNS; i++)
-		costs[i] = run(program, command);
+		costs[i] = run(program, command, has_spans);
 	qsort(costs, RUNS, sizeof(*costs), compare_costs);
 	return costs[RUNS / 2];
+}
+
+/* Returns whether the target was missed. */
+static bool measure_command(const char *program, uint64_t nr_waits)
+{
+	static const char *const commands[] = { "locks", "why", "whatif" };
+	bool missed = false;
+
+	write_command("scale.rec", nr_waits);
+	printf("| %s |", format_count(nr_waits).text);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		struct cost cost;
+
+		flush_output();
+		cost = median_cost(program, commands[i], false);
+		printf(" %.2f s | %.0f MiB |", cost.seconds, cost.mib);
+		missed |= nr_waits <= TARGET_SPANS &&
+			  (cost.seconds >= TARGET_SECONDS ||
+			   cost.mib >= TARGET_MIB);
+	}
+	putchar('\n');
+	return missed;
 }
 
 int main(int argc, char **argv)
@@ -204,8 +229,8 @@ int main(int argc, char **argv)
 			die("'%s' is no number of spans; give one", argv[i]);
 		flush_output();
 		nr_waits = write_input(nr_spans);
-		requests = median_cost(argv[1], "requests");
-		whatif = run(argv[1], "whatif");
+		requests = median_cost(argv[1], "requests", true);
+		whatif = run(argv[1], "whatif", true);
 		printf("| %s | %s | %.2f s | %.0f MiB | %.1f s | %.0f MiB |\n",
 		       format_count(nr_spans).text, format_count(nr_waits).text,
 		       requests.seconds, requests.mib, whatif.seconds,
@@ -214,6 +239,10 @@ int main(int argc, char **argv)
 			  (requests.seconds >= TARGET_SECONDS ||
 			   requests.mib >= TARGET_MIB);
 	}
+	puts("\n| waits | `locks` | its memory | `why` | its memory | `whatif` | its memory |\n"
+	     "|--:|--:|--:|--:|--:|--:|--:|");
+	for (int i = 2; i < argc; i++)
+		missed |= measure_command(argv[1], strtoull(argv[i], NULL, 10));
 	unlink("scale.rec");
 	unlink("scale.csv");
 	return missed ? EXIT_CHECK_FAILED : EXIT_SUCCESS;

@@ -46,6 +46,16 @@ describe_machine() {
 		# its past, and counts would not repeat.
 		options+=' nohz=off isolcpus=1'
 		;;
+	icount0x4)
+		# A CPU's turn is its share of the time left until the next timer, so
+		# the first after a timer gets most. 28 CPUs that never start make the
+		# turns short and nearly even. The filter, on a hub that leads nowhere,
+		# is a timer that fires every millisecond.
+		MACHINE=(-accel tcg -icount 'shift=0,sleep=off' -smp 32
+			-netdev 'hubport,id=hub,hubid=0'
+			-object 'filter-buffer,id=turns,netdev=hub,interval=1000') settle=10
+		options+=' nr_cpus=4'
+		;;
 	wide) MACHINE=(-accel 'tcg,thread=multi' -smp 64) options+=' maxcpus=1' ;;
 	smp) MACHINE=(-accel 'tcg,thread=multi' -smp 4) ;;
 	metal) MACHINE=(-accel 'tcg,thread=multi' -smp 4) cpu+=,-hypervisor ;;
@@ -57,7 +67,7 @@ describe_machine() {
 		MACHINE=(-accel tcg -icount 'shift=0,sleep=off') settle=10
 		options=${options/tsc=reliable/tsc=unstable}
 		;;
-	*) die "no profile is named '$1'; PROFILE can be icount, icount0, icount0x2, wide, smp, metal, rough or unstable" ;;
+	*) die "no profile is named '$1'; PROFILE can be icount, icount0, icount0x2, icount0x4, wide, smp, metal, rough or unstable" ;;
 	esac
 
 	if [[ $KERNEL == arm64 ]]; then

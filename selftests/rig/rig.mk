@@ -9,7 +9,7 @@ export CMD
 
 .PHONY: guest-build vm-run vm-shell demo test stress bench lint format
 .PHONY: fuzz test-host bench-host
-.PHONY: test-all test-configs bench-requests bench-whatif
+.PHONY: test-all test-configs bench-requests bench-whatif bench-causes
 .PHONY: test-release test-cost test-software promises
 
 guest-build:
@@ -59,6 +59,9 @@ bench-requests:
 
 bench-whatif:
 	@selftests/requests/run experiment
+
+bench-causes:
+	@selftests/causes/run
 
 lint:
 	@$(RIG)/lint $(CHECKS)
