@@ -95,6 +95,37 @@ TEST(replay_names_the_callee_and_not_its_caller)
 	expect_output(WHATIF ENDS, "100\nfn:sort helps 60");
 }
 
+/* A runtime's timer thread dies with its process, and is the one to tell the shell. */
+TEST(replay_does_not_wait_for_a_thread_that_was_killed)
+{
+	const struct stack *in_main = IN("compute"), *in_tick = IN("tick");
+	const struct stack *in_rest = IN("rest"), *in_shell = IN("reap");
+	struct wait wait;
+
+	scene_begin((struct scene){ .flags = SAMPLED });
+	wait = scene_wait(1, MOMENT_LAUNCH, 0, 0, 0);
+	wait.thread.pid = 1;
+	scene_add(wait);
+	scene_birth(2, 0, 1);
+	scene_birth(3, 0, 2);
+	play_sleep(3, 0, 1000, 2, in_rest);
+	play_sleep(3, 1000, 99000, 0, in_tick);
+	scene_run(2, 0, 100000, in_main);
+	scene_exit(2, 100000);
+	play_sleep(3, 99000, 100000, 2, in_rest);
+	scene_exit(3, 100000);
+	wait = scene_woken(1, LOCKSTAT_EVENT_SLEEP, 0, 100000, 3);
+	wait.thread.pid = 1;
+	wait.stack = in_shell;
+	scene_add(wait);
+	wait = scene_wait(1, MOMENT_EXIT, 100000, 100000, 100000);
+	wait.thread.pid = 1;
+	scene_add(wait);
+	scene_end();
+	expect_output(WHATIF ENDS,
+		      "100\nfn:compute helps 50\nsleep:tick flat 100");
+}
+
 TEST(replay_cuts_time_outs_short)
 {
 	const struct stack *in_poll = IN("poll_job"), *in_job = IN("job");

@@ -3,8 +3,11 @@
  * A background thread that loops until a flag is set seems to have just enough work to
  * last the run, and would make every fix look flat. It gives itself away by having had
  * nothing to do with the others, and then ending as soon as it is waited for.
+ * A thread that dies with its process, such as a runtime's timer, would do the same.
  */
 #include "trace/model/endings.h"
+
+#include <stdlib.h>
 
 /* Of the run. */
 #define SOON_ONE_IN 50
@@ -76,25 +79,53 @@ static bool is_open_ended(const struct thread_history *thread, uint64_t run_ns)
 	       thread->end_ns >= sub_saturating(parent->end_ns, soon_ns);
 }
 
+/* A sibling woke it as it left, by no futex call. It ended at once, unjoined. */
+static const struct absence *killed_in(const struct thread_history *thread,
+				       uint64_t run_ns)
+{
+	const struct wake *parting = parting_wake(thread, NULL);
+	const struct absence *sleep = &thread->absences[thread->nr - 1];
+	const struct thread_history *killer;
+
+	while (sleep != thread->absences &&
+	       (sleep->kind == ABSENCE_PREEMPT || sleep->for_kernel_lock))
+		sleep--;
+	killer = absence_awaited(sleep);
+	if (!killer || sleep->is_birth || sleep->handoff ||
+	    !killer->has_exited || killer->thread.pid != thread->thread.pid ||
+	    (parting && parting->ns >= sleep->runnable_ns &&
+	     parting->wakee->thread.pid == thread->thread.pid))
+		return NULL;
+	return max_u64(thread->end_ns, killer->end_ns) - sleep->runnable_ns <=
+			       run_ns / SOON_ONE_IN ?
+		       sleep :
+		       NULL;
+}
+
 void endings_find(struct role *roles, const struct history *history)
 {
 	const struct thread_history *command = history->command;
+	const uint64_t run_ns = command->end_ns - command->begin_ns;
+	bool *is_descendant = xcalloc(history->threads.nr, sizeof(bool));
 
-	roles[command->index].ends_run = true;
+	is_descendant[command->index] = roles[command->index].ends_run = true;
 	/* A parent is seen before its children. */
 	for (size_t t = 0; t < history->threads.nr; t++) {
 		const struct thread_history *thread =
 			history->threads.values[t];
 		const struct thread_history *parent = thread_parent(thread);
 
-		if (!parent || !roles[parent->index].ends_run)
+		if (!parent || !is_descendant[parent->index])
 			continue;
-		roles[t].is_open_ended = is_open_ended(
-			thread, command->end_ns - command->begin_ns);
+		is_descendant[t] = true;
+		roles[t].killed_in = killed_in(thread, run_ns);
+		roles[t].is_open_ended = !roles[t].killed_in &&
+					 is_open_ended(thread, run_ns);
 		roles[t].ends_run =
-			!roles[t].is_open_ended &&
+			!roles[t].is_open_ended && !roles[t].killed_in &&
 			(thread->has_exited ||
 			 !thread->absences[thread->nr - 1].is_unfinished) &&
 			thread->end_ns <= command->end_ns;
 	}
+	free(is_descendant);
 }

@@ -203,7 +203,8 @@ static void add_barrier(struct plot *plot, const struct thread_history *thread,
 
 static void add_wakes(struct plot *plot, const struct thread_history *thread)
 {
-	const bool is_open_ended = plot->roles[thread->index].is_open_ended;
+	const struct role *role = &plot->roles[thread->index];
+	const struct absence *last = role->killed_in;
 
 	for (size_t i = 0; i < thread->nr_wakes; i++) {
 		const struct wake *wake = &thread->wakes[i];
@@ -211,7 +212,12 @@ static void add_wakes(struct plot *plot, const struct thread_history *thread)
 		uint32_t earlier = SLEEP_DROPPED;
 
 		progress_tick(thread->index, plot->history->threads.nr);
-		if (*fate != SLEEP_DROPPED && !is_open_ended) {
+		if (last && wake->ns >= last->runnable_ns) {
+			/* The last thread to go tells the parent, for the one that called exit(). */
+			earlier = add_signal(plot, last->waker,
+					     last->runnable_ns, wake->wakee,
+					     wake->ns);
+		} else if (*fate != SLEEP_DROPPED && !role->is_open_ended) {
 			earlier = add_signal(plot, thread, wake->ns,
 					     wake->wakee, wake->ns);
 			if (wake->absence->site->is_barrier)
@@ -245,7 +251,7 @@ static void add_joins(struct plot *plot)
 
 		if (thread->has_exited && thread_parent(thread) &&
 		    thread_parent(thread)->is_recorded &&
-		    !plot->roles[t].is_open_ended)
+		    !plot->roles[t].is_open_ended && !plot->roles[t].killed_in)
 			children[nr++] = thread;
 	}
 	qsort(children, nr, sizeof(void *), compare_ends);

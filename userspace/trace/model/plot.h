@@ -39,6 +39,8 @@ struct role {
 	/* It went on until it was told to stop, so its amount of work is no demand. */
 	bool is_open_ended;
 	bool ends_run;
+	/* The sleep from which the exit of its process woke it, or NULL. */
+	const struct absence *killed_in;
 };
 
 /* Returns a role for each thread, and gives @workload its locks and signals. */

@@ -282,12 +282,15 @@ const struct symbol *process_place(struct process *process, uint64_t address,
 				   bool may_be_shared)
 {
 	const size_t at = space_position(&process->space, address);
-	const struct mapping *holder =
-		at < process->space.nr ? &process->space.mappings[at] : NULL;
 
-	if (holder && holder->region.start <= address && holder->region.shared)
-		return may_be_shared ? shared_word(&holder->region, address) :
-				       NULL;
+	if (at < process->space.nr) {
+		const struct region *holder =
+			&process->space.mappings[at].region;
+
+		if (holder->start <= address && holder->shared)
+			return may_be_shared ? shared_word(holder, address) :
+					       NULL;
+	}
 
 	/* A file's data follows its code, and ends in anonymous memory. */
 	for (size_t i = at; i--;) {
