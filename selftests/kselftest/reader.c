@@ -185,9 +185,11 @@ TEST_F(reader, parent_and_hog_are_named)
 			    cgroup_path("parent")),
 		     named);
 
-	named = reader_query(
-		"blame --interval 500ms",
-		".cgroups[] | select(.quota_ns > 0) | .neighbours[0] | \"\\(.path) \\(.victim_side.path) \\(.advised_weight)\"");
+	/* Each takes as much from the other, so a report on both may favour either. */
+	named = output_of(format(
+		"lockstat blame --interval 500ms --cgroup %s --json | jq -er '%s'",
+		cgroup_path("parent/child"),
+		".cgroups[].neighbours[0] | \"\\(.path) \\(.victim_side.path) \\(.advised_weight)\""));
 	EXPECT_STREQ(format("%s %s 400", cgroup_path("hog"),
 			    cgroup_path("parent")),
 		     named);

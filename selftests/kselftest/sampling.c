@@ -169,11 +169,15 @@ TEST_F(sampling, waits_of_many_runs)
 					       { 0, 40 * USEC, 60 * USEC } } });
 }
 
+/*
+ * About one wait in a thousand hashes all three actors to one pair of places. The
+ * first then goes by lots, with an error of some 350 ms. Six rounds have room for that.
+ */
 TEST_F(sampling, waits_of_seconds)
 {
 	check_play(_metadata,
 		   (struct play){
-			   3,
+			   6,
 			   { 3000, 3000 },
 			   { { 200 * USEC }, { 0, 100 * USEC, 100 * USEC } } });
 }
