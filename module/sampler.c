@@ -47,10 +47,16 @@ static struct lockstat_sampler *sampler_of(struct hlist_node *node, unsigned int
 			->sampler;
 }
 
-/* On @cpu itself. One that has given up its tick is kept free of interrupts. */
+/* A CPU that has given up its tick is kept free of interrupts. */
+static bool may_interrupt(int cpu, void *node)
+{
+	return !tick_nohz_full_cpu(cpu);
+}
+
+/* On @cpu itself. */
 static int start_cpu(unsigned int cpu, struct hlist_node *node)
 {
-	if (!tick_nohz_full_cpu(cpu))
+	if (may_interrupt(cpu, node))
 		hrtimer_start(&sampler_of(node, cpu)->timer, NSEC_PER_MSEC,
 			      HRTIMER_MODE_REL_PINNED_HARD);
 	return 0;
@@ -83,7 +89,7 @@ void lockstat_sampler_start(struct lockstat_listener *listener)
 	}
 	cpuhp_state_add_instance_nocalls(sampler_state, &listener->sampling);
 	cpus_read_lock();
-	on_each_cpu(start_this_cpu, &listener->sampling, true);
+	on_each_cpu_cond(may_interrupt, start_this_cpu, &listener->sampling, true);
 	cpus_read_unlock();
 }
 
