@@ -9,8 +9,8 @@ include sources.mk
 HAS_TRACE_LIBS := $(shell command -v $(PROTOC_C) >/dev/null && \
 	echo 'int main(void) { return 0; }' | \
 	$(CC) $(CPPFLAGS) $(LDFLAGS) -include elfutils/libdwfl.h \
-		-include protobuf-c/protobuf-c.h -include zlib.h -xc - \
-		-o /dev/null $(TRACE_LIBS) 2>/dev/null && echo y)
+		-include json-c/json.h -include protobuf-c/protobuf-c.h \
+		-include zlib.h -xc - -o /dev/null $(TRACE_LIBS) 2>/dev/null && echo y)
 
 .PHONY: all clean no-trace
 
@@ -18,9 +18,9 @@ all: $(O)/lockstat $(if $(HAS_TRACE_LIBS),$(O)/lockstat-trace,no-trace)
 
 no-trace:
 	@echo 'Not building lockstat-trace: it needs libdw-dev, libiberty-dev,' \
-	      'libprotobuf-c-dev, protobuf-c-compiler and zlib1g-dev (Debian, Ubuntu)' \
-	      'or elfutils-devel, binutils-devel, protobuf-c-devel,' \
-	      'protobuf-c-compiler and zlib-devel (Fedora, RHEL).' >&2
+	      'libjson-c-dev, libprotobuf-c-dev, protobuf-c-compiler and zlib1g-dev' \
+	      '(Debian, Ubuntu) or elfutils-devel, binutils-devel, json-c-devel,' \
+	      'protobuf-c-devel, protobuf-c-compiler and zlib-devel (Fedora, RHEL).' >&2
 
 $(O)/lockstat-trace: $(TRACE_SOURCES:%.c=$(O)/%.o)
 	$(CC) $(CFLAGS) -Wl,--gc-sections $(LDFLAGS) -o $@ $^ $(TRACE_LIBS)

@@ -7,7 +7,8 @@
 #   render/    tables, JSON, Prometheus text and saved files
 #   history/   the folder of saved snapshots: adding to it, and searching it
 #   commands/  the reader's subcommands and options
-#   trace/     lockstat-trace; only its unwind/, capture/ and pprof.c need more than libc
+#   trace/     lockstat-trace; only its unwind/, capture/, import/ and pprof.c need
+#              more than libc
 #   generated/ what generated.mk makes, in the build's folder
 
 USERSPACE := $(dir $(lastword $(MAKEFILE_LIST)))
@@ -19,12 +20,12 @@ LIBRARY_SOURCES := $(COMMON_SOURCES) $(call sources_in,read compute render)
 READER_SOURCES := $(LIBRARY_SOURCES) $(call sources_in,history commands)
 
 TRACE_LIBRARY_SOURCES := $(call sources_in,trace trace/recording \
-	trace/profile trace/threads trace/spans trace/analysis trace/causes \
-	trace/model trace/render) \
+	trace/profile trace/analysis trace/threads trace/spans trace/import \
+	trace/requests trace/causes trace/model trace/scaling trace/render) \
 	generated/profile.pb-c.c generated/runtimes.c
 TRACE_SOURCES := $(LIBRARY_SOURCES) $(TRACE_LIBRARY_SOURCES) \
 	$(call sources_in,trace/unwind trace/capture trace/commands)
-TRACE_LIBRARY_LIBS := -lprotobuf-c -lz -lm
+TRACE_LIBRARY_LIBS := -ljson-c -lprotobuf-c -lz -lm
 TRACE_LIBS := -ldw -lelf -liberty -pthread $(TRACE_LIBRARY_LIBS)
 PROTOC_C ?= protoc-c
 

@@ -8,7 +8,8 @@ SYSTEM_PACKAGES=(systemd systemd-sysv udev dbus kmod procps acl jq curl git
 	busybox-static cpio xz-utils
 	prometheus promtool prometheus-node-exporter
 	build-essential debhelper dh-dkms lintian bash-completion
-	pkgconf libdw-dev libiberty-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev)
+	pkgconf libdw-dev libiberty-dev libjson-c-dev libprotobuf-c-dev
+	protobuf-c-compiler zlib1g-dev)
 
 fill_system() {
 	local folder slim=()

@@ -1,15 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Any bytes, as the span log of the sample recording: the parser, the model, and
+ * Any bytes, as the spans of a sample recording: the parser, the model, and
  * every report on what they accept. Run it in this folder.
  */
 #include "fuzz.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "trace/import/import.h"
+#include "trace/render/otlp.h"
 #include "trace/render/requests.h"
 #include "trace/render/span_timeline.h"
 #include "trace/render/waterfall.h"
 #include "trace/render/whatif.h"
-#include "trace/spans/match.h"
+
+#ifndef SAMPLE
+#define SAMPLE "spans-1.rec"
+#endif
 
 static struct recording *recording;
 static struct history history;
@@ -17,7 +25,7 @@ static FILE *out;
 
 static void set_up(void)
 {
-	recording = recording_open("../unit/samples/spans-1.rec");
+	recording = recording_open("../unit/samples/" SAMPLE);
 	out = fopen("/dev/null", "w");
 	if (!recording || !out)
 		abort();
@@ -53,6 +61,7 @@ static void report_requests(const struct span_log *log)
 	json_requests(out, recording, log, &report, 2);
 	print_waterfall(out, recording, log, report.ranking[0]);
 	json_waterfall(out, recording, log, report.ranking[0]);
+	write_otlp(out, recording, log, report.ranking, log->requests.nr);
 	excerpt_of_requests(&excerpt, recording, report.ranking,
 			    min_u64(log->requests.nr, 3));
 	timeline_spans(&json, log, &excerpt);
@@ -68,6 +77,8 @@ static void report_whatif(const struct span_log *log,
 
 	if (!workload_from_spans(&workload, log, &history)) {
 		whatif_init(&whatif, &workload, objective);
+		if (objective.kind == OBJECTIVE_RETRIES)
+			whatif.retrying.retry = (struct retry){ 5000000, 3 };
 		if (!whatif_run(&whatif)) {
 			print_whatif(out, recording, &whatif, SIZE_MAX);
 			json_whatif(out, recording, &whatif, SIZE_MAX);
@@ -80,25 +91,20 @@ static void report_whatif(const struct span_log *log,
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	FILE *in = size ? fmemopen((void *)data, size, "r") : NULL;
+	const int fd = memfd_create("spans", 0);
 	struct span_log *log;
-	char *doubt = NULL;
 
-	if (!in)
-		return 0;
+	if (fd < 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
+		abort();
 	if (!recording)
 		set_up();
-	log = span_log_read(in, "input", recording);
-	fclose(in);
+	log = span_log_read(fd, "input", &history,
+			    &(struct import_options){ 0 });
 	if (!log)
 		return 0;
-	if (!match_workers(log, &history, &(struct processes){ 0 }, &doubt)) {
-		report_requests(log);
-		report_whatif(log,
-			      (struct objective){ size % (OBJECTIVE_MISS + 1),
-						  10000000 });
-	}
-	free(doubt);
+	report_requests(log);
+	report_whatif(log, (struct objective){ size % (OBJECTIVE_MISS + 1),
+					       10000000 });
 	span_log_free(log);
 	return 0;
 }

@@ -9,6 +9,6 @@ include ../../userspace/sources.mk
 SOURCES := $(addprefix $(USERSPACE),$(COMMON_SOURCES) trace/map.c \
 	trace/recording/writer.c)
 
-$(O)/scale: scale.c command.c command.h $(SOURCES) $(wildcard $(USERSPACE)trace/recording/*.h)
+$(O)/scale: $(wildcard *.[ch]) $(SOURCES) $(wildcard $(USERSPACE)trace/recording/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) -lm

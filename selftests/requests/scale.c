@@ -3,7 +3,7 @@
  * What the analyses cost as their input grows. For each size this writes, in the
  * current folder, the recording and the span log of a three-stage pipeline with that
  * many spans, and runs the commands on them. Then it does so with the recording of a
- * command that has that many waits.
+ * command that has that many waits, and with that many spans of OTLP.
  *
  *	scale LOCKSTAT-TRACE SPANS...
  */
@@ -18,6 +18,7 @@
 #include "command.h"
 #include "common/units.h"
 #include "trace/recording/writer.h"
+#include "traces.h"
 
 #define NR_STAGES 3
 #define NR_WORKERS 4
@@ -26,6 +27,7 @@
 #define RUNS 3
 #define TARGET_SPANS 1000000
 #define TARGET_SECONDS 10
+#define TARGET_OTLP_SECONDS 20
 #define TARGET_MIB 1024
 
 struct pipeline {
@@ -132,7 +134,7 @@ static uint64_t write_input(uint64_t nr_spans)
 		.scope = "/",
 	};
 	FILE *recording = fopen("scale.rec", "w");
-	struct pipeline pipeline = { .log = fopen("scale.csv", "w") };
+	struct pipeline pipeline = { .log = fopen("scale.spans", "w") };
 	uint64_t arrival = START;
 
 	if (!recording || !pipeline.log)
@@ -165,7 +167,8 @@ static struct cost run(const char *program, const char *command, bool has_spans)
 		if (freopen("/dev/null", "w", stdout) &&
 		    freopen("scale.log", "w", stderr))
 			execl(program, program, command, "--input", "scale.rec",
-			      has_spans ? "--spans" : NULL, "scale.csv", NULL);
+			      has_spans ? "--spans" : NULL, "scale.spans",
+			      NULL);
 		_exit(EXIT_ERROR);
 	}
 	if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status)
@@ -215,6 +218,20 @@ static bool measure_command(const char *program, uint64_t nr_waits)
 	return missed;
 }
 
+static bool measure_traces(const char *program, uint64_t nr_spans)
+{
+	const uint64_t size =
+		write_traces("scale.rec", "scale.spans", nr_spans);
+	struct cost cost;
+
+	flush_output();
+	cost = median_cost(program, "requests", true);
+	printf("| %s | %s | %.2f s | %.0f MiB |\n", format_count(nr_spans).text,
+	       format_bytes(size).text, cost.seconds, cost.mib);
+	return nr_spans <= TARGET_SPANS &&
+	       (cost.seconds >= TARGET_OTLP_SECONDS || cost.mib >= TARGET_MIB);
+}
+
 int main(int argc, char **argv)
 {
 	bool missed = false;
@@ -243,7 +260,10 @@ int main(int argc, char **argv)
 	     "|--:|--:|--:|--:|--:|--:|--:|");
 	for (int i = 2; i < argc; i++)
 		missed |= measure_command(argv[1], strtoull(argv[i], NULL, 10));
+	puts("\n| OTLP spans | file | `requests` | its memory |\n|--:|--:|--:|--:|");
+	for (int i = 2; i < argc; i++)
+		missed |= measure_traces(argv[1], strtoull(argv[i], NULL, 10));
 	unlink("scale.rec");
-	unlink("scale.csv");
+	unlink("scale.spans");
 	return missed ? EXIT_CHECK_FAILED : EXIT_SUCCESS;
 }

@@ -5,7 +5,7 @@
 
 CROSS_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 	gcc-arm-linux-gnueabihf libc6-dev-armhf-cross rustc protobuf-c-compiler
-	{libstd-rust-dev,libdw-dev,libiberty-dev,libprotobuf-c-dev,zlib1g-dev}:arm64)
+	{libstd-rust-dev,libdw-dev,libiberty-dev,libjson-c-dev,libprotobuf-c-dev,zlib1g-dev}:arm64)
 
 # shellcheck disable=SC2034 # for build
 CROSS_VARIABLES=(CC=aarch64-linux-gnu-gcc CC32=arm-linux-gnueabihf-gcc CXX=

@@ -8,12 +8,13 @@ SUITE=trixie
 SHELL_PACKAGES=(base-files bash dash coreutils diffutils findutils grep sed mawk
 	make libc-bin)
 BUILD_PACKAGES=(gcc gcc-multilib libc6-dev rustc libcmocka-dev promtool jq
-	pkgconf util-linux erofs-utils g++ libdw-dev libiberty-dev
-	libprotobuf-c-dev protobuf-c-compiler zlib1g-dev)
+	pkgconf util-linux erofs-utils g++ gzip libdw-dev libiberty-dev
+	libjson-c-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev)
 LINT_PACKAGES=(gcc gcc-multilib libc6-dev libcmocka-dev clang-format clang-tidy
-	shellcheck pyflakes3 perl sparse libdw-dev libiberty-dev libprotobuf-c-dev zlib1g-dev)
+	shellcheck pyflakes3 perl sparse libdw-dev libiberty-dev libjson-c-dev
+	libprotobuf-c-dev zlib1g-dev)
 GUEST_PACKAGES=(kmod mount procps jq strace libc6-i386 libbpf-tools sysbench
-	stress-ng rt-tests libdw1t64 libprotobuf-c1)
+	stress-ng rt-tests libdw1t64 libjson-c5 libprotobuf-c1)
 
 BOOTSTRAP_OPTIONS=()
 

@@ -3,7 +3,7 @@
 # The suite's disk: Debian's servers and runtimes, as its packages set them up.
 # On the host, the same tree lends its compilers to the suite's own programs.
 
-SOFTWARE_PACKAGES=(kmod mount procps jq libdw1t64 libprotobuf-c1
+SOFTWARE_PACKAGES=(kmod mount procps jq libdw1t64 libjson-c5 libprotobuf-c1
 	postgresql mariadb-server redis-server nginx wrk nodejs python3
 	default-jdk-headless golang-go libjemalloc2 libtbb-dev libabsl-dev
 	musl-tools g++ make pkgconf)

@@ -2,7 +2,7 @@
 # make [O=folder] [ONLY='pattern*'] [PPROF=command] check
 #
 # Every .c file here is part of one program, which prints TAP. It and the
-# programs that it runs are built with ASan and UBSan. It needs jq, promtool
+# programs that it runs are built with ASan and UBSan. It needs gzip, jq, promtool
 # and Go's pprof.
 
 O ?= ../../build/unit

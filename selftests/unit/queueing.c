@@ -6,11 +6,12 @@
  */
 #include "unit.h"
 
+#include <fcntl.h>
 #include <math.h>
 
 #include "scene.h"
+#include "trace/import/import.h"
 #include "trace/model/objective.h"
-#include "trace/spans/match.h"
 
 /* Chance alone moves p99 by about 1%, and by more in a busier queue. */
 #define NR_REQUESTS 500000
@@ -167,18 +168,17 @@ static void compare_with_theory(struct queue queue, enum server server)
 	struct workload workload;
 	struct history history;
 	struct span_log *log;
-	char *doubt;
-	FILE *file;
+	int fd;
 
 	make_scene(queue, server);
 	recording = recording_open(getenv("REC"));
-	file = fopen(getenv("CSV") ?: "", "r");
-	if (!recording || !file ||
-	    !(log = span_log_read(file, "log", recording)))
+	fd = open(getenv("SPANS") ?: "", O_RDONLY);
+	if (!recording || fd < 0)
 		die("%s", last_error());
-	fclose(file);
 	history_build(&history, recording);
-	or_die(match_workers(log, &history, &(struct processes){ 0 }, &doubt));
+	log = span_log_read(fd, "log", &history, &(struct import_options){ 0 });
+	if (!log)
+		die("%s", last_error());
 	or_die(workload_from_spans(&workload, log, &history));
 
 	expect_theory(&workload, queue, (struct tweak){ KNOB_NONE, 0, 1 });

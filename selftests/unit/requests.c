@@ -135,7 +135,7 @@ TEST(requests_parts_always_add_up)
 		"diff <(" REQUESTS "$IN --json --top 0 | jq -r '.slowest[] | "
 		"select(([.stages[].parts[]] | add // 0) == .total_ns) | \"\\(.id) \\(.total_ns)\"' | sort) "
 		"<(awk -F, 'NR > 1 { if (!($1 in a) || $4 < a[$1]) a[$1] = $4; if ($6 > z[$1]) z[$1] = $6 } "
-		"END { for (r in a) print r, z[r] - a[r] }' $CSV | sort)",
+		"END { for (r in a) print r, z[r] - a[r] }' $SPANS | sort)",
 		"");
 }
 

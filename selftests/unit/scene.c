@@ -5,6 +5,8 @@
 
 #include "common/units.h"
 
+#define WALL_START_NS (UINT64_C(1800000000) * NSEC_PER_SEC)
+
 static struct scene current;
 static FILE *recording, *span_log;
 static struct writer *writer;
@@ -43,7 +45,7 @@ void scene_begin(struct scene scene)
 		"k",
 		scene.flags,
 		SCENE_START_NS,
-		UINT64_C(1800000000) * NSEC_PER_SEC,
+		WALL_START_NS,
 		scene.min_ns,
 		scene.sample_period ?: 1,
 		64,
@@ -66,7 +68,9 @@ void scene_begin(struct scene scene)
 	writer = writer_new(recording, &head);
 	for (size_t i = 0; i < ARRAY_SIZE(cgroups); i++)
 		writer_cgroup(writer, &cgroups[i]);
-	fputs("request,stage,tid,queued_ns,start_ns,end_ns\n", span_log);
+	if (!scene.is_traced)
+		fputs("request,stage,tid,queued_ns,start_ns,end_ns\n",
+		      span_log);
 }
 
 struct wait scene_wait(uint32_t tid, enum lockstat_event_type type, double from,
@@ -144,6 +148,34 @@ void scene_row(size_t request, const char *stage, uint32_t tid, double queued,
 		moment(end));
 }
 
+void scene_add_span(struct scene_span span)
+{
+	fprintf(span_log,
+		"{\"resourceSpans\":[{\"resource\":{\"attributes\":["
+		"{\"key\":\"service.name\",\"value\":{\"stringValue\":\"%s\"}},"
+		"{\"key\":\"host.name\",\"value\":{\"stringValue\":\"%s\"}}]},"
+		"\"scopeSpans\":[{\"spans\":[{\"traceId\":\"%032x\",\"spanId\":\"%016x\","
+		"\"parentSpanId\":\"%016x\",\"name\":\"%s\",\"kind\":%d,"
+		"\"startTimeUnixNano\":\"%" PRIu64
+		"\",\"endTimeUnixNano\":\"%" PRIu64 "\","
+		"\"attributes\":[{\"key\":\"thread.os_id\",\"value\":{\"intValue\":\"%" PRIu32
+		"\"}}]"
+		"}]}]}]}\n",
+		span.service ?: "shop", span.service ? "far" : "h", span.trace,
+		span.id, span.parent, span.name, span.kind,
+		WALL_START_NS + to_ns(span.start),
+		WALL_START_NS + to_ns(span.end), span.tid);
+	if (!span.service)
+		moment(span.end);
+}
+
+void scene_clocks(double at, double ahead)
+{
+	writer_clocks(writer,
+		      (struct clock_reading){
+			      moment(at), WALL_START_NS + to_ns(at + ahead) });
+}
+
 static void export_file(const char *variable, FILE *file)
 {
 	char path[32];
@@ -160,8 +192,8 @@ void scene_end(void)
 	writer_end(writer, &(struct recording_progress){ end_ns + NSEC_PER_MSEC,
 							 current.lost_waits });
 	export_file("REC", recording);
-	export_file("CSV", span_log);
+	export_file("SPANS", span_log);
 	snprintf(options, sizeof(options), "-i %s --spans %s", getenv("REC"),
-		 getenv("CSV"));
+		 getenv("SPANS"));
 	setenv("IN", options, 1);
 }

@@ -21,6 +21,8 @@ struct scene {
 	double quota_us, burst_us;
 	uint64_t flags, min_ns, sample_period, lost_waits, stack_rate;
 	int64_t clock_offset_ns;
+	/* Its spans come from scene_span(), and not from scene_row(). */
+	bool is_traced;
 };
 
 void scene_begin(struct scene scene);
@@ -42,7 +44,25 @@ void scene_birth(uint32_t tid, double at, uint32_t parent);
 void scene_exit(uint32_t tid, double at);
 void scene_row(size_t request, const char *stage, uint32_t tid, double queued,
 	       double start, double end);
-/* The shell finds the files as $REC and $CSV, and the options for both as $IN. */
+
+struct scene_span {
+	unsigned int trace, id, parent;
+	const char *name;
+	/* 0 for none. */
+	uint32_t tid;
+	double start, end;
+	/* NULL stands for "shop". Any other is on the host "far". */
+	const char *service;
+	/* As OTLP numbers them. */
+	int kind;
+};
+
+/* Adds a line of OTLP. The wall clock is at 1,800,000,000 s at the start. */
+#define scene_span(...) scene_add_span((struct scene_span){ __VA_ARGS__ })
+void scene_add_span(struct scene_span span);
+/* The wall clock is that much ahead from this reading on. */
+void scene_clocks(double at, double ahead);
+/* The shell finds the files as $REC and $SPANS, and the options for both as $IN. */
 void scene_end(void);
 
 #endif

@@ -6,7 +6,7 @@
 
 #define REQUESTS "lockstat-trace requests "
 #define SAMPLE "-i samples/spans-1.rec --spans "
-#define PIPED " $CSV | " REQUESTS "-i $REC --spans -"
+#define PIPED " $SPANS | " REQUESTS "-i $REC --spans -"
 
 /* Lines 2 to 6. Thread 7 is asleep from 2 ms to 3 ms. */
 static void make_log(struct scene scene)
@@ -45,6 +45,8 @@ TEST(spans_dialects_mean_the_same)
 		"head -c -1",
 		"sed '1s/^/\\xef\\xbb\\xbf/'",
 		"iconv -t UTF-16",
+		"gzip",
+		"sed '1i [export]'",
 		"sed G",
 		"sed '3a,,,,,'",
 		"sed '1s/.*/\\U&/'",
@@ -93,7 +95,10 @@ TEST(spans_bad_files)
 	expect_error(REQUESTS "-i $REC --spans $REC", "is a recording");
 	expect_error("head -c0" PIPED, "is empty");
 	expect_error("head -n1" PIPED, "line 1: no row follows");
-	expect_error("sed '1s/^/\\x1f\\x8b/'" PIPED, "is compressed");
+	expect_error("sed '1s/^/\\xfd7zXZ/'" PIPED, "is compressed");
+	expect_error("gzip -c $SPANS | head -c -9 | " REQUESTS
+		     "-i $REC --spans -",
+		     "the compressed data is cut short");
 	expect_error("sed '3s/^/\\x00/'" PIPED, "line 3: there is a NUL");
 	expect_error("sed 1d" PIPED, "line 1: there is no header");
 	expect_error("cut -d, -f1,2,4-" PIPED,
@@ -136,14 +141,30 @@ TEST(spans_in_another_unit_or_clock)
 	expect_error("sed -E '2,$s/,1000/,1000./g'" PIPED,
 		     "line 2: queued_ns '1000.001000000' has a fraction");
 	expect_error(
-		"sed -E '2,$s/,1000/,1800000000/g'" PIPED,
-		"line 2: queued_ns 1800000000001000000 looks like nanoseconds on another clock, CLOCK_REALTIME");
+		"sed -E '2,$s/,1000([0-9]{6})000/,1800000000\\1/g'" PIPED,
+		"line 2: queued_ns 1800000000001000 looks like another unit, microseconds");
+	expect_error("sed -E '2,$s/,1000/,2027-01-15T08:00:00./g'" PIPED,
+		     "is a time of day without its date or zone");
+	expect_error("sed -E '2,$s/,1000/,1799999940/g'" PIPED,
+		     "is outside the recording, 60.0s before its start");
 	expect_error(
 		"sed -E '2,$s/,1000/,1060/g'" PIPED,
 		"line 2: queued_ns 1060001000000 is outside the recording, 60.0s after its end");
 	/* A millisecond ahead, as CLOCK_MONOTONIC_RAW may be. */
 	expect_error("sed 2s/10000015/10000025/" PIPED,
 		     "line 2: thread 7 was off the CPU");
+}
+
+TEST(spans_on_the_wall_clock)
+{
+#define SAME_AS(time)                                                          \
+	"sed -E '2,$s/,1000([0-9]{9})/," time "/g'" PIPED " --json | "         \
+	"cmp - <(" REQUESTS "$IN --json)"
+	make_log((struct scene){ 0 });
+	expect_output(SAME_AS("1800000000\\1"), "");
+	expect_output(SAME_AS("1800000000.\\1"), "");
+	expect_output(SAME_AS("2027-01-15T08:00:00.\\1Z"), "");
+	expect_output(SAME_AS("2027-01-15 09:30:00.\\1+01:30"), "");
 }
 
 TEST(spans_from_a_time_namespace)
@@ -186,17 +207,23 @@ TEST(spans_that_contradict_each_other)
 		"sed 5s/^2/1/" PIPED,
 		"line 5: duplicate id: request 1 has had stage read already, on line 2");
 	expect_error("sed 4p" PIPED, "line 5: duplicate section");
-	expect_error(
-		"sed 5s/,10000040/,10000039/" PIPED,
-		"line 5: stages overlap on thread 7: read of request 2 starts before read of request 1, on line 2");
 	expect_error("sed 4s/,8,/,7,/" PIPED,
 		     "line 4: lock:disk is in no stage");
 	expect_error("sed 4s/^1/3/" PIPED, "line 4: lock:disk is in no stage");
 	expect_error("sed s/,7,/,9,/" PIPED, "line 2: thread 9 has no wait");
-	expect_error(
-		"{ cat $CSV; for i in {1..300}; do sed -n 6s/write/s$i/p $CSV; done; } | " REQUESTS
-		"-i $REC --spans -",
-		"over 256 stages");
+}
+
+TEST(spans_may_have_more_stages_than_the_model)
+{
+#define MANY_STAGES                                                              \
+	"for i in {1..300}; do sed -n \"6s/^2,write/r$i,s$i/p\" $SPANS; done | " \
+	"cat $SPANS - | lockstat-trace "
+	make_log((struct scene){ 0 });
+	expect_output(MANY_STAGES
+		      "requests -i $REC --spans - 2>/dev/null | grep lesser",
+		      "And 272 lesser stages; --top 0 shows all.");
+	expect_error(MANY_STAGES "whatif -i $REC --spans - 2>&1 | tail -n 1",
+		     "over 256 stages");
 }
 
 TEST(spans_need_every_wait)

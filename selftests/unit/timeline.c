@@ -130,7 +130,7 @@ TEST(timeline_outer_slices_come_first)
 	scene_add(scene_wait(7, LOCKSTAT_EVENT_KERNEL_SLEEP, 10, 90, 90));
 	scene_row(1, "read", 7, 0, 5, 100);
 	scene_end();
-	expect_output(SLICES("--spans $CSV --from 50us"),
+	expect_output(SLICES("--spans $SPANS --from 50us"),
 		      "7 read 50+50\n7 kernel_sleep 50+40\n7 sleep 50+30");
 }
 
@@ -167,7 +167,7 @@ static void make_requests(void)
 TEST(timeline_request_has_its_time_workers_and_wakers)
 {
 	make_requests();
-	expect_output(SLICES("--spans $CSV --request 1"),
+	expect_output(SLICES("--spans $SPANS --request 1"),
 		      "7 read (request 1) 120+80\n"
 		      "8 park 100+6\n"
 		      "8 runnable 105+1\n"
@@ -175,7 +175,7 @@ TEST(timeline_request_has_its_time_workers_and_wakers)
 		      "7 runnable 110+10\n"
 		      "8 wake 110+0\n"
 		      "8 sleep 150+50");
-	expect_output(EVENTS("--spans $CSV --request 3",
+	expect_output(EVENTS("--spans $SPANS --request 3",
 			     "select(.ph == \"b\").name"),
 		      "request 3\nqueue for read\nread");
 }
@@ -184,7 +184,7 @@ TEST(timeline_requests_leave_out_the_time_between)
 {
 	make_requests();
 	expect_output(
-		SLICES("--spans $CSV --request 3 --request 1 --request 3") " | grep -E 'read|wake|sleep'",
+		SLICES("--spans $SPANS --request 3 --request 1 --request 3") " | grep -E 'read|wake|sleep'",
 		"7 read (request 1) 120+80\n"
 		"7 read 450+50\n"
 		"7 read (request 3) 500+50\n"
@@ -193,7 +193,7 @@ TEST(timeline_requests_leave_out_the_time_between)
 		"11 wake 530+0");
 	/* These two overlap, and nothing is drawn twice. */
 	expect_output(
-		SLICES("--spans $CSV --request 3 --request 2") " | grep read",
+		SLICES("--spans $SPANS --request 3 --request 2") " | grep read",
 		"7 read (request 2) 300+200\n7 read (request 3) 500+50");
 }
 
@@ -220,8 +220,8 @@ TEST(timeline_errors)
 	expect_error(TIMELINE "--from 2ms --to 1ms", "no time from 2ms to 1ms");
 	expect_error(TIMELINE "--from 1.6ms", "lasts 0.0016s");
 	expect_error(TIMELINE "--request 1", "--spans");
-	expect_error(TIMELINE "--spans $CSV --request 1 --from 0",
+	expect_error(TIMELINE "--spans $SPANS --request 1 --from 0",
 		     "its own range");
-	expect_error(TIMELINE "--spans $CSV --request 1 --request 5",
+	expect_error(TIMELINE "--spans $SPANS --request 1 --request 5",
 		     "no request 5");
 }

@@ -94,7 +94,7 @@ TEST(whatif_draws_an_svg)
 		"grep -oE \"A model's estimate|>[0-9]\\. [^<]*\" $T/a.svg; grep -c '<circle' $T/a.svg",
 		"A model's estimate\n>1. lock:&#60;db&#62;\n>2. cpu:a\n8");
 	expect_error(WHATIF "$IN --svg /dev/full >/dev/null", "cannot write");
-	expect_error(WHATIF "$IN --svg $CSV", "would overwrite");
+	expect_error(WHATIF "$IN --svg $SPANS", "would overwrite");
 }
 
 /* One thread does 3 ms of a and then b, which is 1 ms on the CPU and 2 asleep. */
@@ -303,11 +303,9 @@ static void make_overlap(size_t request, double second, bool preempted)
 TEST(whatif_refuses_other_shapes_by_name)
 {
 	make_overlap(1, 0, false);
-	expect_error(WHATIF "$IN", "line 3: fan-out: stage b of request 1");
-	expect_error("sed 3s/^1,b,2/2,b,1/ $CSV | " WHATIF "-i $REC --spans -",
+	expect_error("sed 3s/^1,b,2/2,b,1/ $SPANS | " WHATIF
+		     "-i $REC --spans -",
 		     "asynchronous worker");
-	make_overlap(1, 300, false);
-	expect_error(WHATIF "$IN", "line 3: fan-out");
 	make_overlap(2, 300, false);
 	expect_error(WHATIF "$IN", "line 5: shared lock: lock:l");
 }

@@ -138,8 +138,11 @@ void output_begin(struct output *output, const struct recording_head *head,
 		  const struct snapshot *snapshot)
 {
 	output->head = *head;
+	wall_clock_start(&output->wall_clock);
+	output->head.realtime_ns =
+		head->start_ns + wall_offset_ns(output->wall_clock.latest);
 	if (!output->ring)
-		output->writer = writer_new(output->file, head);
+		output->writer = writer_new(output->file, &output->head);
 	note_row(output, head->scope_row);
 	if (snapshot->nr_cgroups)
 		output_learn_cgroups(output, snapshot);
@@ -187,8 +190,10 @@ void output_unfinished(struct output *output, const struct wait *waits,
 int output_flush(struct output *output,
 		 const struct recording_progress *progress)
 {
-	if (output->writer)
+	if (output->writer) {
+		wall_clock_write(&output->wall_clock, output->writer);
 		writer_progress(output->writer, progress);
+	}
 	return fflush(output->file) || ferror(output->file) ?
 		       write_failed(output) :
 		       0;
@@ -234,6 +239,7 @@ int output_close(struct output *output,
 
 	if (output->ring)
 		write_ring(output);
+	wall_clock_write(&output->wall_clock, output->writer);
 	writer_end(output->writer, progress);
 	map_free(&output->cgroups, release_cgroup);
 	map_free(&output->unknown_rows, NULL);

@@ -4,8 +4,8 @@
 #define LOCKSTAT_TRACE_CAPTURE_OUTPUT_H
 
 #include "compute/snapshot.h"
+#include "trace/capture/wall_clock.h"
 #include "trace/map.h"
-#include "trace/recording/writer.h"
 
 struct output {
 	const char *path;
@@ -14,6 +14,7 @@ struct output {
 	FILE *memory;
 	bool created, replaced;
 	struct recording_head head;
+	struct wall_clock wall_clock;
 	/* In flight mode, NULL until the end. */
 	struct writer *writer;
 	/* All that were added. Only the ring counts moments, and only until the close. */
@@ -40,6 +41,7 @@ struct output {
 int output_open(struct output *output, const char *path, uint64_t flight_bytes);
 /* Removes a file in which nothing was recorded, and puts the old one back. */
 void output_discard(struct output *output);
+/* Gives its copy of @head the time by the wall clock. */
 void output_begin(struct output *output, const struct recording_head *head,
 		  const struct snapshot *snapshot);
 void output_wait(struct output *output, const struct wait *wait);

@@ -168,8 +168,6 @@ void session_begin_file(struct session *session, const char *path)
 
 	session->before_file = session->progress;
 	head->start_ns = session->progress.end_ns;
-	head->realtime_ns =
-		realtime_ns() - (host_monotonic_ns() - head->start_ns);
 	*output = (struct output){ .learns_all = session->options->always_on };
 	or_die(output_open(output, path, session->options->flight_bytes));
 	output_begin(output, head, &session->snapshot);
@@ -332,6 +330,7 @@ bool session_step(struct session *session)
 		progress->end_ns = batch->until_ns;
 		progress->lost_waits = batch->lost_waits;
 	}
+	wall_clock_look(&session->output.wall_clock);
 	take_batch(session, batch);
 	if (session->options->always_on)
 		hints_send(&session->hints);

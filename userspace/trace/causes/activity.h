@@ -15,7 +15,7 @@ enum activity_kind {
 	ACTIVITY_QUEUED,
 	/* No holder is known: a lock is on its way to the next. */
 	ACTIVITY_HANDOVER,
-	/* The thread is outside the recording, or a request between two spans. */
+	/* The thread is outside the recording, or a request is on no known thread. */
 	ACTIVITY_UNKNOWN,
 	NR_ACTIVITY_KINDS
 };

@@ -12,6 +12,7 @@
 #include "trace/causes/path.h"
 
 #include "trace/progress.h"
+#include "trace/spans/critical.h"
 
 /* Long waits that overlap each have their own path through the same events. */
 #define MAX_STEPS 10000000
@@ -214,7 +215,7 @@ static void add_request_piece(const struct piece *piece, void *context)
 
 	if (span != walk->span)
 		follow_stage(walk);
-	if (piece->part == PART_GAP) {
+	if (piece->part == PART_GAP || !span_thread(span)) {
 		activities_add(&walk->path->top.own, ACTIVITY_UNKNOWN, NULL,
 			       piece_ns(piece));
 	} else if (piece->part == PART_QUEUE) {

@@ -16,6 +16,7 @@
 	X(timeline)                                                            \
 	X(requests)                                                            \
 	X(whatif)                                                              \
+	X(scaling)                                                             \
 	X(witness)
 
 #define DECLARE_COMMAND(name) extern const struct cli_command name##_command;

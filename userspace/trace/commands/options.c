@@ -59,6 +59,11 @@ const struct cli_option excerpt_options[] = {
 	  .string = &trace_options.until },
 	{ "dir", "DIR", "where it is kept (" PROFILE_FOLDER ")",
 	  .string = &trace_options.folder },
+	{ "pid", "PID", "only the threads of this process", .parse = add_pid },
+	{ NULL },
+};
+
+const struct cli_option cgroup_options[] = {
 	{ "cgroup", "PATH", "only this cgroup and its descendants",
 	  .parse = add_cgroup },
 	{ "unit", "NAME", "likewise, the cgroup of this systemd unit",
@@ -67,7 +72,6 @@ const struct cli_option excerpt_options[] = {
 	  .parse = add_pod },
 	{ "container", "ID", "likewise, the container whose id starts so",
 	  .parse = add_container },
-	{ "pid", "PID", "only the threads of this process", .parse = add_pid },
 	{ NULL },
 };
 

@@ -27,8 +27,10 @@ extern struct trace_options trace_options;
 extern const struct cli_option recording_options[];
 /* --runtimes */
 extern const struct cli_option runtimes_options[];
-/* --since, --until, --dir, and the selections */
+/* --since, --until, --dir and --pid */
 extern const struct cli_option excerpt_options[];
+/* --cgroup, --unit, --pod and --container */
+extern const struct cli_option cgroup_options[];
 /* --top */
 extern const struct cli_option top_options[];
 /* --json */

@@ -7,9 +7,10 @@
 #include "trace/commands/options.h"
 #include "trace/commands/spans.h"
 #include "trace/progress.h"
+#include "trace/render/otlp.h"
 #include "trace/render/waterfall.h"
 
-static const char **ids;
+static const char **ids, *otlp_path;
 static size_t nr_ids;
 
 static void add_id(const char *id)
@@ -18,18 +19,30 @@ static void add_id(const char *id)
 		*APPEND(ids, nr_ids) = id;
 }
 
-static void report_chosen(const struct span_input *input)
+static void report_chosen(const struct span_input *input,
+			  const struct request *const *chosen)
 {
-	/* Fail before any is printed. */
-	for (size_t i = 0; i < nr_ids; i++)
-		request_or_die(input->log, ids[i]);
 	for (size_t i = 0; i < nr_ids; i++) {
 		if (i && !trace_options.json)
 			putchar('\n');
 		(trace_options.json ? json_waterfall : print_waterfall)(
-			stdout, input->recording, input->log,
-			request_or_die(input->log, ids[i]));
+			stdout, input->recording, input->log, chosen[i]);
 	}
+}
+
+static void export_waits(const struct span_input *input,
+			 const struct request *const *requests, size_t nr)
+{
+	FILE *file = fopen(otlp_path, "we");
+	const size_t nr_waits = file ? write_otlp(file, input->recording,
+						  input->log, requests, nr) :
+				       0;
+
+	close_output_or_die(file, "--otlp", otlp_path);
+	progress_end();
+	if (!nr_waits)
+		warning("%s has no waits; none was long enough to show",
+			otlp_path);
 }
 
 static void report_all(const struct span_input *input)
@@ -45,10 +58,25 @@ static void report_all(const struct span_input *input)
 
 static int run(int argc, char **argv)
 {
+	const struct request **chosen = xcalloc(nr_ids, sizeof(void *));
 	struct span_input input;
 
 	span_input_open(&input, true);
-	(nr_ids ? report_chosen : report_all)(&input);
+	or_die(check_output_path(&input, "--otlp", otlp_path));
+	for (size_t i = 0; i < nr_ids; i++)
+		chosen[i] = request_or_die(input.log, ids[i]);
+	if (otlp_path && nr_ids)
+		export_waits(&input, chosen, nr_ids);
+	else if (otlp_path)
+		export_waits(&input,
+			     (const struct request *const *)
+				     input.log->requests.values,
+			     input.log->requests.nr);
+	if (nr_ids)
+		report_chosen(&input, chosen);
+	else
+		report_all(&input);
+	free(chosen);
 	span_input_close(&input);
 	return EXIT_SUCCESS;
 }
@@ -56,6 +84,9 @@ static int run(int argc, char **argv)
 static const struct cli_option requests_options[] = {
 	{ "request", "ID", "draw this request's waterfall; may be repeated",
 	  .parse = add_id },
+	{ "otlp", "FILE",
+	  "also write the waits there, as child spans in OTLP JSON",
+	  .string = &otlp_path },
 	{ NULL },
 };
 

@@ -2,15 +2,18 @@
 #include "trace/commands/spans.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/units.h"
 #include "trace/commands/options.h"
+#include "trace/import/import.h"
 #include "trace/progress.h"
-#include "trace/spans/match.h"
 
 static const char *path;
-static struct processes processes;
+static struct import_options options;
 
 /* A log that was passed over would leave its requests out of every figure. */
 static void set_path(const char *value)
@@ -29,22 +32,30 @@ static void add_pid(const char *value)
 		die("--pid cannot be '%s'; give a process id", value);
 	/* No process has the id 0, so it restricts nothing. */
 	if (pid)
-		*APPEND(processes.pids, processes.nr) = (uint32_t)pid;
+		*APPEND(options.choice.pids, options.choice.nr_pids) =
+			(uint32_t)pid;
 }
 
 const struct cli_option span_options[] = {
-	{ "spans", "CSV",
-	  "read this span log: request,stage,tid,queued_ns,start_ns,end_ns",
+	{ "spans", "FILE",
+	  "read these spans: OTLP, Jaeger or Zipkin JSON, nginx's log, or CSV",
 	  .parse = set_path },
 	{ "pid", "PID",
 	  "look for the log's threads only in this process; may be repeated",
 	  .parse = add_pid },
+	{ "service", "NAME",
+	  "the service.name that was recorded, if several fit",
+	  .string = &options.choice.service },
+	{ "tid-attribute", "KEY",
+	  "where a span has the kernel's thread id (" TID_ATTRIBUTE ")",
+	  .string = &options.tid_attribute },
 	{ NULL },
 };
 
 bool spans_wanted(void)
 {
-	return path || processes.nr;
+	return path || options.choice.nr_pids || options.choice.service ||
+	       options.tid_attribute;
 }
 
 static _Noreturn void give_up(void)
@@ -53,22 +64,20 @@ static _Noreturn void give_up(void)
 	die("%s", last_error());
 }
 
-static FILE *open_log(void)
+static int open_log(void)
 {
-	FILE *file;
+	int fd = STDIN_FILENO;
 
 	if (!path)
 		die("no span log was given; name one with --spans, as 'man lockstat-trace' describes");
 	if (!streq(path, "-"))
-		file = fopen(path, "re");
+		fd = open(path, O_RDONLY | O_CLOEXEC);
 	else if (trace_options.input && streq(trace_options.input, "-"))
 		die("standard input cannot be both the recording and the span log; name a file");
-	else
-		file = stdin;
-	if (!file)
+	if (fd < 0)
 		die("cannot open %s: %s; name a span log with --spans", path,
 		    strerror(errno));
-	return file;
+	return fd;
 }
 
 static void open_recording(struct span_input *input, bool needs_every_wait)
@@ -89,44 +98,52 @@ void history_input_open(struct span_input *input)
 
 void span_input_open(struct span_input *input, bool needs_every_wait)
 {
-	FILE *file = open_log();
-	struct span_log *log;
-	char *doubt;
+	const int fd = open_log();
 
 	open_recording(input, needs_every_wait);
-	log = input->log =
-		span_log_read(file, file == stdin ? "standard input" : path,
-			      input->recording);
-	fclose(file);
-	if (!log)
-		give_up();
-	if (log->clock_doubt) {
-		progress_end();
-		warning("%s", log->clock_doubt);
-	}
 	history_build(&input->history, input->recording);
-	if (match_workers(log, &input->history, &processes, &doubt))
+	input->log = span_log_read(fd,
+				   streq(path, "-") ? "standard input" : path,
+				   &input->history, &options);
+	if (!input->log)
 		give_up();
-
 	progress_end();
-	if (log->nr_outside)
-		warning("leaving out %zu of the %zu requests: %s",
-			log->nr_outside, log->nr_outside + log->requests.nr,
-			log->why_outside);
-	if (span_log_check_beginnings(log))
-		warning("%s", last_error());
-	if (doubt)
-		warning("%s", doubt);
-	free(doubt);
+	for (size_t i = 0; i < input->log->nr_warnings; i++)
+		warning("%s", input->log->warnings[i]);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev &&
+	       x.st_ino == y.st_ino;
+}
+
+int check_output_path(const struct span_input *input, const char *option,
+		      const char *output)
+{
+	if (output && ((input->log && is_same_file(output, input->log->name)) ||
+		       is_same_file(output, input->recording->name)))
+		return fail(
+			"%s would overwrite the input %s; name another file",
+			option, output);
+	return 0;
+}
+
+void close_output_or_die(FILE *file, const char *option, const char *output)
+{
+	if (!file || fflush(file) || ferror(file) || fclose(file))
+		die("cannot write %s: %s; give %s another path", output,
+		    strerror(errno), option);
 }
 
 const struct request *request_or_die(const struct span_log *log, const char *id)
 {
-	const struct request *request =
-		map_find(&log->requests, id, strlen(id));
+	const struct request *request = span_log_find(log, id);
 
 	if (!request)
-		die("%s has no request %s within the recording; 'requests' without --request lists the slowest",
+		die("%s has no request %s within the recording; 'lockstat-trace requests' without --request lists the slowest",
 		    log->name, id);
 	return request;
 }

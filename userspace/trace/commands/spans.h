@@ -4,7 +4,6 @@
 #define LOCKSTAT_TRACE_COMMANDS_SPANS_H
 
 #include "common/cli.h"
-#include "trace/threads/history.h"
 #include "trace/spans/log.h"
 
 struct span_input {
@@ -13,7 +12,7 @@ struct span_input {
 	struct history history;
 };
 
-/* --spans and --pid */
+/* --spans, and what says where its spans ran */
 extern const struct cli_option span_options[];
 
 bool spans_wanted(void);
@@ -22,6 +21,11 @@ void span_input_open(struct span_input *input, bool needs_every_wait);
 /* The same with no log, which stays NULL. It needs every wait. */
 void history_input_open(struct span_input *input);
 void span_input_close(struct span_input *input);
+/* For an @option that writes a file. @output may be NULL. */
+int check_output_path(const struct span_input *input, const char *option,
+		      const char *output);
+/* @file is NULL if it could not be opened. */
+void close_output_or_die(FILE *file, const char *option, const char *output);
 const struct request *request_or_die(const struct span_log *log,
 				     const char *id);
 

@@ -58,13 +58,8 @@ static void choose_requests(struct excerpt *excerpt,
 {
 	const struct request **requests = xcalloc(nr_ids, sizeof(void *));
 
-	for (size_t i = 0; i < nr_ids; i++) {
-		requests[i] =
-			map_find(&input->log->requests, ids[i], strlen(ids[i]));
-		if (!requests[i])
-			die("%s has no request %s within the recording; 'lockstat-trace requests' lists the slowest",
-			    input->log->name, ids[i]);
-	}
+	for (size_t i = 0; i < nr_ids; i++)
+		requests[i] = request_or_die(input->log, ids[i]);
 	excerpt_of_requests(excerpt, input->recording, requests, nr_ids);
 	free(requests);
 }

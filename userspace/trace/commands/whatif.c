@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/render/whatif.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "trace/commands/commands.h"
 #include "trace/commands/options.h"
@@ -14,14 +12,22 @@ static struct objective objective;
 static const char **efforts, **functions, *svg_path, *progress_site;
 static size_t nr_efforts, nr_functions;
 static bool has_objective;
+static struct retry retry;
 static uint64_t top;
 
 static void parse_objective(const char *value)
 {
 	has_objective = true;
 	if (!objective_parse(&objective, value))
-		die("--objective cannot be '%s'; choose from p50, p95, p99, queue-p99, run-time, rate and miss:DEADLINE, such as miss:50ms",
+		die("--objective cannot be '%s'; choose from p50, p95, p99, queue-p99, run-time, rate, retries and miss:DEADLINE, such as miss:50ms",
 		    value);
+}
+
+static void parse_retry(const char *value)
+{
+	if (!retry_parse(&retry, value))
+		die("--retry cannot be '%s'; write TIMEOUT:TRIES with a unit and 1 to %d tries in all, such as 200ms:3",
+		    value, MAX_TRIES);
 }
 
 static void add_effort(const char *value)
@@ -44,7 +50,11 @@ static void settle_objective(void)
 
 	if (spans_wanted() && progress_site)
 		die("--spans and --progress each say what to measure; give only one");
-	if (kind == OBJECTIVE_RUN_TIME && kind != usual)
+	if (retry.tries && !spans_wanted())
+		die("--retry needs requests to send again; name their spans with --spans");
+	if (kind == OBJECTIVE_RETRIES && !retry.tries)
+		needs = "needs clients that retry; describe them with --retry TIMEOUT:TRIES";
+	else if (kind == OBJECTIVE_RUN_TIME && kind != usual)
 		needs = "is the whole command's; leave out --spans and --progress";
 	else if (kind == OBJECTIVE_RATE && kind != usual)
 		needs = "is that of the waits at a call site; name one with --progress";
@@ -55,14 +65,6 @@ static void settle_objective(void)
 	objective.kind = kind;
 	if (needs)
 		die("--objective %s %s", objective_name(objective), needs);
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat x, y;
-
-	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev &&
-	       x.st_ino == y.st_ino;
 }
 
 static void write_svg(const struct whatif *whatif, size_t nr)
@@ -77,26 +79,21 @@ static void write_svg(const struct whatif *whatif, size_t nr)
 	file = fopen(svg_path, "we");
 	if (file)
 		svg_whatif(file, whatif, nr);
-	if (!file || fflush(file) || ferror(file) || fclose(file))
-		die("cannot write %s: %s; give --svg another path", svg_path,
-		    strerror(errno));
+	close_output_or_die(file, "--svg", svg_path);
 }
 
 static int estimate(struct whatif *whatif, struct workload *workload,
 		    const struct span_input *input)
 {
-	if (svg_path &&
-	    ((input->log && is_same_file(svg_path, input->log->name)) ||
-	     is_same_file(svg_path, input->recording->name)))
-		return fail(
-			"--svg would overwrite the input %s; name another file",
-			svg_path);
+	if (check_output_path(input, "--svg", svg_path))
+		return -1;
 	if (input->log ?
 		    workload_from_spans(workload, input->log, &input->history) :
 		    workload_from_threads(workload, &input->history,
 					  progress_site))
 		return -1;
 	whatif_init(whatif, workload, objective);
+	whatif->retrying.retry = retry;
 	for (size_t i = 0; i < nr_functions; i++)
 		if (whatif_add_function(whatif, functions[i]))
 			return -1;
@@ -138,8 +135,10 @@ static const struct cli_option whatif_options[] = {
 	{ "progress", "SITE", "judge by the waits at [PROCESS/]FUNCTION",
 	  .string = &progress_site },
 	{ "objective", "WHAT",
-	  "run-time, rate, p50, p95, p99, queue-p99 or miss:DEADLINE",
+	  "run-time, rate, p50, p95, p99, queue-p99, retries or miss:DEADLINE",
 	  .parse = parse_objective },
+	{ "retry", "TIMEOUT:TRIES",
+	  "model clients that time out and send again", .parse = parse_retry },
 	{ "fn", "NAME", "try this function too; may be repeated",
 	  .parse = add_function },
 	{ "effort", "NAME=DAYS[:RISK]",

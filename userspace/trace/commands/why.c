@@ -8,6 +8,7 @@
 #include "trace/commands/options.h"
 #include "trace/commands/spans.h"
 #include "trace/progress.h"
+#include "trace/render/spans.h"
 
 /* 'slowest' prints times to the microsecond. */
 #define ROUNDING_NS NSEC_PER_USEC
@@ -101,6 +102,7 @@ static int follow(struct why *why, const struct span_input *input)
 		path_of_request(&why->path,
 				request_or_die(input->log, request_id));
 		why->subject = xasprintf("request %s", request_id);
+		warn_if_inexact(input->log);
 	} else if (history_has_whole_command(why->history)) {
 		path_of_command(&why->path, why->history);
 		why->subject = xstrdup("the command");

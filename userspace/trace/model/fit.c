@@ -35,7 +35,7 @@ static double direct_share(const struct workload *workload, uint64_t p99_ns)
 
 		if (ns >= p99_ns) {
 			unmodelled +=
-				(double)workload->request_unmodelled_ns[i];
+				(double)workload->requests[i].unmodelled_ns;
 			total += (double)ns;
 		}
 	}
@@ -132,7 +132,9 @@ static int assess_requests(struct fit *fit, const struct workload *workload,
 
 	for (size_t kind = 0; kind <= OBJECTIVE_P99; kind++)
 		fit->checks[fit->nr_checks++].objective.kind = kind;
-	if (objective.kind > OBJECTIVE_P99)
+	/* The recording has no retries to compare with. */
+	if (objective.kind > OBJECTIVE_P99 &&
+	    objective.kind != OBJECTIVE_RETRIES)
 		fit->checks[fit->nr_checks++].objective = objective;
 
 	measure(workload->log, scratch);

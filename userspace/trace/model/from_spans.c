@@ -3,27 +3,13 @@
 
 #include <stdlib.h>
 
-#include "trace/model/shape.h"
+#include "trace/model/marks.h"
 #include "trace/progress.h"
-#include "trace/spans/pieces.h"
+#include "trace/spans/critical.h"
 
 /* What a span cost its worker beyond its own start and end. */
 struct overhead {
 	uint64_t cpu_before_ns, neighbour_before_ns, cpu_after_ns;
-};
-
-/* A moment within a span at which something other than time is asked for. */
-struct mark {
-	uint64_t ns;
-	/* Keeps the order of marks at the same moment. */
-	size_t order;
-	enum mark_kind {
-		MARK_ASK,
-		MARK_GET,
-		MARK_RELEASE,
-		MARK_FORWARD
-	} kind;
-	uint32_t lock;
 };
 
 struct builder {
@@ -32,6 +18,10 @@ struct builder {
 	/* By span. */
 	struct overhead *overheads;
 	uint32_t request;
+	/* The request's, the first that is yet to be passed, and each span's job. */
+	struct marks marks;
+	size_t next_mark;
+	uint32_t *jobs;
 	/* What the steps being added belong to. */
 	uint16_t stage;
 	uint32_t mix;
@@ -68,7 +58,7 @@ static void count_unmodelled(struct builder *builder, enum unmodelled why,
 			     uint64_t ns)
 {
 	builder->workload->unmodelled_ns[why] += ns;
-	builder->workload->request_unmodelled_ns[builder->request] += ns;
+	builder->workload->requests[builder->request].unmodelled_ns += ns;
 }
 
 static void add_unmodelled(struct builder *builder, enum unmodelled why,
@@ -129,95 +119,134 @@ static void add_asking_piece(const struct piece *piece, void *context)
 		add_piece(piece, context);
 }
 
-static int compare_marks(const void *a, const void *b)
+static void add_link(struct builder *builder, enum step_kind kind,
+		     const struct mark *mark)
 {
-	const struct mark *x = a, *y = b;
+	const struct span *span = mark->span;
 
-	return compare_u64(x->ns, y->ns) ?: compare_u64(x->order, y->order);
+	workload_add_step(
+		builder->workload,
+		(struct step){
+			mark->value, kind, .stage = NO_STAGE,
+			.other =
+				kind == STEP_FORWARD ?
+					builder->jobs[span -
+						      span->request->spans] :
+					span - builder->workload->log->spans });
 }
 
-/* @next is the request's next span, if that is queued before this one ends. */
-static struct mark *list_marks(const struct builder *builder,
-			       const struct span *span, const struct span *next,
-			       size_t *nr)
+/* Where a job's thread has come to. */
+struct cursor {
+	/* The innermost span that is open. */
+	const struct span *span;
+	uint64_t ns;
+	size_t asking, held;
+	bool joining;
+};
+
+static void pass_time(struct builder *builder, struct cursor *cursor,
+		      uint64_t until)
 {
-	const struct section *all = builder->workload->log->sections;
-	struct mark *marks = xcalloc(3 * span->nr_sections + 1, sizeof(*marks));
-	size_t n = 0;
+	const struct span *span = cursor->span;
 
-	for (size_t i = 0; i < span->nr_sections; i++) {
-		const struct section *section = &span->sections[i];
-		const uint64_t times[] = {
-			[MARK_ASK] = section->queued_ns,
-			[MARK_GET] = section->start_ns,
-			[MARK_RELEASE] =
-				builder->shape.released_ns[section - all],
-		};
-
-		for (size_t kind = 0; kind < ARRAY_SIZE(times); kind++, n++)
-			marks[n] = (struct mark){ times[kind], n, kind,
-						  section->lock->index };
+	builder->stage = cursor->held ? NO_STAGE : span->stage->index;
+	if (until <= cursor->ns)
+		return;
+	if (!cursor->joining) {
+		builder->mix =
+			mixes_add(&builder->workload->mixes, span_thread(span),
+				  cursor->ns, until,
+				  (struct stretch_kind){ span->stage, NULL,
+							 !!cursor->held });
+		walk_worker(span, cursor->ns, until,
+			    cursor->asking ? add_asking_piece : add_piece,
+			    builder);
 	}
-	if (next) {
-		marks[n] = (struct mark){ next->queued_ns, n, MARK_FORWARD };
-		n++;
-	}
-	qsort(marks, n, sizeof(*marks), compare_marks);
-	*nr = n;
-	return marks;
+	cursor->ns = until;
 }
 
-static void add_span(struct builder *builder, const struct span *span,
-		     const struct span *next)
+static void pass_mark(struct builder *builder, struct cursor *cursor,
+		      const struct mark *mark)
 {
-	size_t nr, asking = 0, held = 0;
-	struct mark *marks = list_marks(builder, span, next, &nr);
-	uint64_t ns = span->start_ns;
+	switch (mark->kind) {
+	case MARK_ASK:
+		cursor->asking++;
+		break;
+	case MARK_GET:
+		cursor->asking--;
+		cursor->held++;
+		add_step(builder, STEP_ACQUIRE, mark->value);
+		break;
+	case MARK_RELEASE:
+		cursor->held--;
+		add_step(builder, STEP_RELEASE, mark->value);
+		break;
+	case MARK_ENTER:
+		cursor->span = mark->span;
+		break;
+	case MARK_LEAVE:
+		while (cursor->span->parent && is_nested(cursor->span) &&
+		       cursor->span->end_ns <= mark->ns)
+			cursor->span = cursor->span->parent;
+		break;
+	case MARK_JOIN:
+	case MARK_RESUME:
+		cursor->joining = mark->kind == MARK_JOIN;
+		break;
+	case MARK_SIGNAL:
+		add_link(builder, STEP_SIGNAL, mark);
+		break;
+	case MARK_AWAIT:
+		add_link(builder, STEP_AWAIT, mark);
+		break;
+	case MARK_FORK:
+	case MARK_FOLLOW:
+		add_link(builder, STEP_FORWARD, mark);
+		break;
+	}
+}
+
+/* NULL after the span's last. */
+static const struct mark *peek_mark(const struct builder *builder,
+				    const struct span *span)
+{
+	const struct marks *marks = &builder->marks;
+
+	return builder->next_mark < marks->nr &&
+			       marks->list[builder->next_mark].owner == span ?
+		       &marks->list[builder->next_mark] :
+		       NULL;
+}
+
+static void add_span(struct builder *builder, const struct span *span)
+{
+	struct cursor cursor = { span, span->start_ns };
+	const struct mark *mark;
 
 	add_step(builder, STEP_START, 0);
-	for (size_t i = 0; i <= nr; i++) {
-		const uint64_t until = i < nr ? marks[i].ns : span->end_ns;
-
-		builder->stage = held ? NO_STAGE : span->stage->index;
-		builder->mix = mixes_add(&builder->workload->mixes,
-					 span->worker->history, ns, until,
-					 (struct stretch_kind){ span->stage,
-								NULL, !!held });
-		walk_worker(span, ns, until,
-			    asking ? add_asking_piece : add_piece, builder);
-		ns = until;
-		if (i == nr)
-			break;
-		switch (marks[i].kind) {
-		case MARK_ASK:
-			asking++;
-			break;
-		case MARK_GET:
-			asking--;
-			held++;
-			add_step(builder, STEP_ACQUIRE, marks[i].lock);
-			break;
-		case MARK_RELEASE:
-			held--;
-			add_step(builder, STEP_RELEASE, marks[i].lock);
-			break;
-		case MARK_FORWARD:
-			add_step(builder, STEP_FORWARD, 0);
-			break;
-		}
+	for (; (mark = peek_mark(builder, span)) && mark->kind != MARK_FOLLOW;
+	     builder->next_mark++) {
+		pass_time(builder, &cursor, min_u64(mark->ns, span->end_ns));
+		pass_mark(builder, &cursor, mark);
 	}
+	pass_time(builder, &cursor, span->end_ns);
 	builder->stage = NO_STAGE;
 	builder->mix = NO_MIX;
-	add_step(builder, STEP_END, 0);
-	free(marks);
+	if (!span->parent) {
+		add_step(builder, STEP_END, 0);
+		builder->workload->requests[builder->request].nr_ends++;
+	}
+	for (; (mark = peek_mark(builder, span)); builder->next_mark++)
+		pass_mark(builder, &cursor, mark);
 }
 
-static void add_job(struct builder *builder, uint32_t pool)
+static struct job *add_job(struct builder *builder, uint32_t pool)
 {
 	struct workload *workload = builder->workload;
+	struct job *job = APPEND(workload->jobs, workload->nr_jobs);
 
-	*APPEND(workload->jobs, workload->nr_jobs) =
-		(struct job){ workload->nr_steps, pool, builder->request };
+	*job = (struct job){ workload->nr_steps, pool, builder->request };
+	return job;
 }
 
 /* The job that is added next arrives at @ns. */
@@ -226,12 +255,6 @@ static void add_arrival(struct workload *workload, uint64_t ns)
 	*APPEND(workload->arrivals, workload->nr_arrivals) =
 		(struct arrival){ ns - workload->log->start_ns,
 				  workload->nr_jobs };
-}
-
-static bool continues(const struct builder *builder, const struct span *span)
-{
-	return span != span->request->spans &&
-	       builder->shape.continues[span->stage->index];
 }
 
 static struct overhead *overhead_of(const struct builder *builder,
@@ -243,43 +266,61 @@ static struct overhead *overhead_of(const struct builder *builder,
 static void begin_span(struct builder *builder, const struct span *span)
 {
 	const struct overhead *overhead = overhead_of(builder, span);
+	const struct tie *tie = tie_of(&builder->marks, span);
 
-	if (continues(builder, span)) {
+	if (continues(&builder->shape, span)) {
 		walk_worker(span, span[-1].end_ns, span->queued_ns, add_piece,
 			    builder);
 		add_step(builder, STEP_QUEUED, 0);
 		walk_worker(span, span->queued_ns, span->start_ns, add_piece,
 			    builder);
 	} else {
-		add_job(builder, builder->shape.pools[span->stage->index]);
+		struct job *job = add_job(
+			builder, builder->shape.pools[span->stage->index]);
+
+		job->nr_inputs = tie->nr_inputs;
+		job->delay_ns = span->queued_ns - span->request->arrival_ns;
+		count_unmodelled(builder, UNMODELLED_GAP, tie->gap_ns);
 		add_unmodelled(builder, UNMODELLED_NEIGHBOUR,
 			       overhead->neighbour_before_ns);
 		add_cpu(builder, overhead->cpu_before_ns);
 	}
 }
 
+static void number_jobs(struct builder *builder, const struct request *request)
+{
+	struct model_request *own =
+		&builder->workload->requests[builder->request];
+
+	own->first_job = builder->workload->nr_jobs;
+	builder->jobs = xcalloc(request->nr_spans, sizeof(*builder->jobs));
+	for (size_t i = 0; i < request->nr_spans; i++)
+		if (!is_nested(&request->spans[i]) &&
+		    !continues(&builder->shape, &request->spans[i]))
+			builder->jobs[i] = own->first_job + own->nr_jobs++;
+}
+
 static void add_request(struct builder *builder, const struct request *request)
 {
+	const struct span *const end = request->spans + request->nr_spans;
+
+	marks_find(&builder->marks, request, &builder->shape,
+		   builder->workload->log);
+	builder->next_mark = 0;
+	number_jobs(builder, request);
 	add_arrival(builder->workload, request->arrival_ns);
-	for (size_t i = 0; i < request->nr_spans; i++) {
-		const struct span *span = &request->spans[i];
-		const struct span *next = span + 1;
-		const bool last = i + 1 == request->nr_spans;
-		const bool early = !last && next->queued_ns < span->end_ns;
-
-		begin_span(builder, span);
-		add_span(builder, span, early ? next : NULL);
-		if (!last && continues(builder, next))
+	for (const struct span *span = request->spans; span < end; span++) {
+		if (is_nested(span))
 			continue;
-		if (!last && !early) {
-			const uint64_t gap_ns = next->queued_ns - span->end_ns;
-
-			count_unmodelled(builder, UNMODELLED_GAP, gap_ns);
-			add_step(builder, STEP_FORWARD, gap_ns);
-		}
+		begin_span(builder, span);
+		add_span(builder, span);
+		if (span + 1 < end && continues(&builder->shape, span + 1))
+			continue;
 		add_cpu(builder, overhead_of(builder, span)->cpu_after_ns);
 		add_step(builder, STEP_DONE, 0);
 	}
+	free(builder->jobs);
+	marks_free(&builder->marks);
 }
 
 /* A worker's time from one span's end to its next one's start. */
@@ -288,7 +329,7 @@ struct interlude {
 	bool slept;
 	/* Once there was work for it; before and after its first sleep. */
 	uint64_t neighbour_ns, needed_cpu_ns[2];
-	uint64_t first_cpu_ns;
+	uint64_t first_cpu_ns, cpu_ns;
 };
 
 static void add_interlude_piece(const struct piece *piece, void *context)
@@ -298,20 +339,23 @@ static void add_interlude_piece(const struct piece *piece, void *context)
 		min_u64(piece_ns(piece),
 			sub_saturating(piece->end_ns, piece->span->queued_ns));
 
-	interlude->slept |= piece->part == PART_SLEEP || piece->part == PART_IO;
+	interlude->slept |= piece->part == PART_SLEEP ||
+			    piece->part == PART_IO ||
+			    piece->part == PART_REMOTE;
 	interlude->neighbour_ns += min_u64(
 		needed_ns, machine_neighbour_ns(interlude->machine, piece));
 	if (piece->part != PART_CPU)
 		return;
 	interlude->needed_cpu_ns[interlude->slept] += needed_ns;
+	interlude->cpu_ns += piece_ns(piece);
 	interlude->first_cpu_ns += interlude->slept ? 0 : piece_ns(piece);
 }
 
-static void find_overheads(struct builder *builder, const struct worker *worker)
+static void find_overheads(struct builder *builder, const struct shift *shift)
 {
-	for (size_t i = 1; i < worker->nr_spans; i++) {
-		const struct span *before = worker->spans[i - 1];
-		const struct span *span = worker->spans[i];
+	for (size_t i = 1; i < shift->nr; i++) {
+		const struct span *before = shift->spans[i - 1];
+		const struct span *span = shift->spans[i];
 		struct interlude interlude = { &builder->workload->machine };
 		struct overhead *overhead = overhead_of(builder, span);
 
@@ -319,8 +363,14 @@ static void find_overheads(struct builder *builder, const struct worker *worker)
 			    add_interlude_piece, &interlude);
 		overhead->neighbour_before_ns = interlude.neighbour_ns;
 		overhead->cpu_before_ns = interlude.needed_cpu_ns[1];
-		/* One that neither slept nor had work was polling, which is no demand. */
-		if (interlude.slept || span->queued_ns <= before->end_ns)
+		/*
+		 * A trace hides when there was work, so all of the time is a demand.
+		 * Elsewhere, one that neither slept nor had work was polling.
+		 */
+		if (builder->workload->log->has_trees)
+			overhead_of(builder, before)->cpu_after_ns =
+				interlude.cpu_ns - overhead->cpu_before_ns;
+		else if (interlude.slept || span->queued_ns <= before->end_ns)
 			overhead_of(builder, before)->cpu_after_ns =
 				interlude.first_cpu_ns;
 		else
@@ -398,8 +448,8 @@ static void add_requests(struct builder *builder)
 	const struct span_log *log = builder->workload->log;
 
 	builder->overheads = xcalloc(log->nr_spans, sizeof(struct overhead));
-	for (size_t i = 0; i < log->workers.nr; i++)
-		find_overheads(builder, log->workers.values[i]);
+	for (size_t i = 0; i < builder->shape.nr_shifts; i++)
+		find_overheads(builder, &builder->shape.shifts[i]);
 	for (size_t i = 0; i < log->requests.nr; i++) {
 		progress_tick(i, log->requests.nr);
 		builder->request = i;
@@ -436,8 +486,9 @@ int workload_from_spans(struct workload *workload, const struct span_log *log,
 		.nr_locks = log->locks.nr,
 		.nr_clocked = log->requests.nr,
 		.demands = xcalloc(log->stages.nr, sizeof(struct stage_demand)),
-		.request_unmodelled_ns =
-			xcalloc(log->requests.nr, sizeof(uint64_t)),
+		.nr_signals = log->nr_spans,
+		.requests =
+			xcalloc(log->requests.nr, sizeof(struct model_request)),
 	};
 	err = shape_infer(&builder.shape, workload);
 	if (!err) {
@@ -447,6 +498,6 @@ int workload_from_spans(struct workload *workload, const struct span_log *log,
 			       history->recording->head.host_cpus);
 		workload_sort_arrivals(workload);
 	}
-	free(builder.shape.released_ns);
+	shape_free(&builder.shape);
 	return err;
 }

@@ -269,7 +269,7 @@ int workload_from_threads(struct workload *workload,
 		workload->run_ns = history->command->end_ns - start_ns;
 	} else if (!progress_site) {
 		return fail(
-			"no command ran from start to end in %s, so there is no run time to lower; add --progress SITE or --spans CSV, or record a whole command",
+			"no command ran from start to end in %s, so there is no run time to lower; add --progress SITE or --spans FILE, or record a whole command",
 			recording->name);
 	}
 	workload->nr_clocked = progress.nr;

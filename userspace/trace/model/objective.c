@@ -8,7 +8,7 @@ static const char *const names[] = {
 	[OBJECTIVE_P50] = "p50",	   [OBJECTIVE_P95] = "p95",
 	[OBJECTIVE_P99] = "p99",	   [OBJECTIVE_QUEUE_P99] = "queue-p99",
 	[OBJECTIVE_RUN_TIME] = "run-time", [OBJECTIVE_RATE] = "rate",
-	[OBJECTIVE_MISS] = "miss",
+	[OBJECTIVE_RETRIES] = "retries",   [OBJECTIVE_MISS] = "miss",
 };
 
 bool objective_parse(struct objective *objective, const char *text)
@@ -44,6 +44,8 @@ double objective_value(struct objective objective, struct latencies *latencies)
 		return latencies->run_ns;
 	if (objective.kind == OBJECTIVE_RATE)
 		return latencies->rate;
+	if (objective.kind == OBJECTIVE_RETRIES)
+		return latencies->amplification;
 	if (objective.kind == OBJECTIVE_QUEUE_P99)
 		return (double)percentile_of(latencies->queue_ns, nr, 99);
 	if (objective.kind != OBJECTIVE_MISS)

@@ -12,6 +12,7 @@ enum objective_kind {
 	OBJECTIVE_QUEUE_P99,
 	OBJECTIVE_RUN_TIME,
 	OBJECTIVE_RATE,
+	OBJECTIVE_RETRIES,
 	OBJECTIVE_MISS,
 };
 
@@ -24,7 +25,7 @@ struct objective {
 bool objective_parse(struct objective *objective, const char *text);
 /* Without the deadline. */
 const char *objective_name(struct objective objective);
-/* Nanoseconds, a rate, or for OBJECTIVE_MISS a share. Reorders the latencies. */
+/* Nanoseconds, a rate, tries for each request, or a share of misses. Reorders the latencies. */
 double objective_value(struct objective objective, struct latencies *latencies);
 
 /* By how much @value is better than @baseline. */

@@ -7,6 +7,7 @@
  *    keeps its CPU until it blocks or its slice ends.
  *  - A lock has one holder, and wakes its waiters in order.
  *  - A signal is sent once, and is kept for the one task that awaits it.
+ *  - Each try of a request has its own copy of the request's jobs and signals.
  *  - The quota is a budget that the running tasks under it drain. When it is gone,
  *    their lane's clock stands still until the next period, while sleeps, arrivals
  *    and the other lane go on.
@@ -17,8 +18,6 @@
 #include "trace/model/replay.h"
 
 #include <stdlib.h>
-
-#include "trace/model/heap.h"
 
 /* Hours of CPU time with few waits are cut more coarsely. */
 #define MAX_SLICES(workload) ((workload)->nr_steps + 1000000)
@@ -38,6 +37,7 @@ struct fifo {
 struct job_state {
 	struct link link;
 	double queued;
+	uint32_t nr_inputs;
 };
 
 struct pool_state {
@@ -59,6 +59,7 @@ struct task {
 	/* NULL between jobs. */
 	const struct step *step;
 	size_t job;
+	uint32_t try;
 	/* What is left of the current step's CPU time, and of the slice. */
 	double cpu_left, slice_left;
 	double vruntime;
@@ -87,7 +88,8 @@ struct replay {
 	/* Tasks and jobs, by the time. */
 	struct heap sleeping, in_gap;
 	struct lane limited, exempt;
-	size_t nr_arrived, nr_done;
+	struct clients clients;
+	size_t nr_arrived, nr_begun, nr_done;
 	double now, min_vruntime, slice, cpu_used;
 	/* With no quota, the first three are infinite. */
 	double quota, budget, next_refill, period, burst;
@@ -140,6 +142,19 @@ static double unmodelled(const struct replay *replay, const struct step *step)
 	return (double)step->value * factor_of(replay, KNOB_UNMODELLED, 0);
 }
 
+static struct job_state *job_of(const struct replay *replay, size_t job,
+				uint32_t try)
+{
+	return &replay->jobs[try * replay->workload->nr_jobs + job];
+}
+
+static uint32_t *signal_of(const struct replay *replay, const struct task *task,
+			   const struct step *step)
+{
+	return &replay->signals[task->try * replay->workload->nr_signals +
+				step->other];
+}
+
 static void wake_after(struct replay *replay, struct task *task, double ns)
 {
 	task->alarm = replay->now + ns;
@@ -168,8 +183,8 @@ static void end_sleep(struct replay *replay)
 	task->alarm = NAN;
 	/* It was dozing, and is deaf until it dozes again. */
 	if (task->step && task->step[-1].kind == STEP_DOZE &&
-	    replay->signals[task->step[-1].other] != SENT)
-		replay->signals[task->step[-1].other] = 0;
+	    *signal_of(replay, task, task->step - 1) != SENT)
+		*signal_of(replay, task, task->step - 1) = 0;
 	make_ready(replay, task);
 }
 
@@ -185,7 +200,7 @@ static void send(struct replay *replay, uint32_t *signal)
 static bool await(struct replay *replay, struct task *task,
 		  const struct step *step)
 {
-	uint32_t *signal = &replay->signals[step->other];
+	uint32_t *signal = signal_of(replay, task, step);
 
 	if (*signal == SENT)
 		return true;
@@ -195,16 +210,72 @@ static bool await(struct replay *replay, struct task *task,
 	return false;
 }
 
-static void enqueue(struct replay *replay, struct job_state *job)
+static void enqueue(struct replay *replay, struct job_state *state)
 {
-	struct pool_state *pool =
-		&replay->pools[replay->workload->jobs[job - replay->jobs].pool];
-	struct task *idle = fifo_pop(&pool->idle);
+	const struct workload *workload = replay->workload;
+	const struct job *job =
+		&workload->jobs[(state - replay->jobs) % workload->nr_jobs];
+	struct pool_state *pool = &replay->pools[job->pool];
+	struct task *idle;
 
-	job->queued = replay->now;
-	fifo_push(&pool->jobs, &job->link);
+	if (++state->nr_inputs < job->nr_inputs)
+		return;
+	idle = fifo_pop(&pool->idle);
+	state->queued = replay->now;
+	fifo_push(&pool->jobs, &state->link);
 	if (idle)
 		wake_after(replay, idle, pool->notice + wakeup_ns(replay));
+}
+
+static void begin_request(struct replay *replay, uint32_t index, uint32_t try)
+{
+	const struct model_request *request =
+		&replay->workload->requests[index];
+
+	replay->nr_begun += request->nr_jobs;
+	for (size_t i = 0; i < request->nr_jobs; i++) {
+		const size_t number = request->first_job + i;
+		const struct job *job = &replay->workload->jobs[number];
+
+		if (!job->nr_inputs)
+			heap_push(&replay->in_gap,
+				  replay->now + (double)job->delay_ns,
+				  job_of(replay, number, try));
+	}
+}
+
+static void arrive(struct replay *replay)
+{
+	const size_t job = replay->workload->arrivals[replay->nr_arrived++].job;
+	const uint32_t request = replay->workload->jobs[job].request;
+
+	if (request == NO_REQUEST) {
+		replay->nr_begun++;
+		enqueue(replay, job_of(replay, job, 0));
+	} else {
+		clients_send(&replay->clients, request, replay->now);
+		begin_request(replay, request, 0);
+	}
+}
+
+static void note_latency(struct replay *replay, uint32_t request)
+{
+	replay->latencies->total_ns[request] = round_u64(
+		replay->now - replay->clients.all[request].first_sent);
+	replay->latencies->run_ns = replay->now;
+}
+
+static void time_out(struct replay *replay)
+{
+	struct clients *clients = &replay->clients;
+	struct client *client = clients_time_out(clients);
+
+	if (!client)
+		return;
+	if (clients_resend(clients, client, replay->now))
+		begin_request(replay, client - clients->all, client->try);
+	else
+		note_latency(replay, client - clients->all);
 }
 
 static bool take_job(struct replay *replay, struct task *task)
@@ -216,7 +287,8 @@ static bool take_job(struct replay *replay, struct task *task)
 		fifo_push(&task->pool->idle, &task->link);
 		return false;
 	}
-	task->job = job - replay->jobs;
+	task->job = (job - replay->jobs) % workload->nr_jobs;
+	task->try = (job - replay->jobs) / workload->nr_jobs;
 	task->step = &workload->steps[workload->jobs[task->job].first_step];
 	return true;
 }
@@ -247,20 +319,18 @@ static void release(struct replay *replay, size_t index)
 static void note_time(struct replay *replay, const struct task *task,
 		      enum step_kind kind)
 {
-	const struct span_log *log = replay->workload->log;
 	const uint32_t index = replay->workload->jobs[task->job].request;
-	const struct request *request = log->requests.values[index];
-	struct job_state *job = &replay->jobs[task->job];
+	struct job_state *job = job_of(replay, task->job, task->try);
 
 	if (kind == STEP_QUEUED)
 		job->queued = replay->now;
+	else if (!clients_await(&replay->clients, index, task->try))
+		return;
 	else if (kind == STEP_START)
 		replay->latencies->queue_ns[index] +=
 			round_u64(replay->now - job->queued);
-	else
-		replay->latencies->total_ns[index] =
-			round_u64(replay->now - (double)(request->arrival_ns -
-							 log->start_ns));
+	else if (!--replay->clients.all[index].ends_left)
+		note_latency(replay, index);
 }
 
 /* Returns false if the task has left its CPU. */
@@ -298,7 +368,7 @@ static bool take_step(struct replay *replay, struct task *task)
 	case STEP_FORWARD:
 		heap_push(&replay->in_gap,
 			  replay->now + unmodelled(replay, step),
-			  &replay->jobs[task->job + 1]);
+			  job_of(replay, step->other, task->try));
 		break;
 	case STEP_DONE:
 		replay->nr_done++;
@@ -307,7 +377,7 @@ static bool take_step(struct replay *replay, struct task *task)
 			replay->latencies->run_ns = replay->now;
 		break;
 	case STEP_SIGNAL:
-		send(replay, &replay->signals[step->other]);
+		send(replay, signal_of(replay, task, step));
 		break;
 	case STEP_AWAIT:
 	case STEP_DOZE:
@@ -394,6 +464,7 @@ enum event {
 	EVENT_GAP_ENDS,
 	EVENT_ARRIVAL,
 	EVENT_WAKEUP,
+	EVENT_TIMEOUT,
 	EVENT_REFILL,
 	EVENT_QUOTA_SPENT,
 	NR_EVENTS
@@ -411,9 +482,11 @@ static void foresee(const struct replay *replay, double due[NR_EVENTS])
 	due[EVENT_EXEMPT_STRETCH_ENDS] = heap_least(&replay->exempt.running);
 	due[EVENT_GAP_ENDS] = heap_least(&replay->in_gap);
 	due[EVENT_WAKEUP] = heap_least(&replay->sleeping);
+	due[EVENT_TIMEOUT] = heap_least(&replay->clients.waiting);
 	if (replay->nr_arrived < workload->nr_arrivals)
 		due[EVENT_ARRIVAL] =
-			(double)workload->arrivals[replay->nr_arrived].ns;
+			(double)workload->arrivals[replay->nr_arrived].ns *
+			factor_of(replay, KNOB_PACE, 0);
 	if (limited->running.nr || limited->ready.nr)
 		due[EVENT_REFILL] = replay->next_refill;
 	if (!draining)
@@ -427,7 +500,6 @@ static void foresee(const struct replay *replay, double due[NR_EVENTS])
 /* Returns false if nothing is left to happen. */
 static bool take_event(struct replay *replay)
 {
-	const struct arrival *arrivals = replay->workload->arrivals;
 	enum event next = EVENT_STRETCH_ENDS;
 	double due[NR_EVENTS];
 
@@ -445,8 +517,9 @@ static bool take_event(struct replay *replay)
 	else if (next == EVENT_GAP_ENDS)
 		enqueue(replay, heap_pop(&replay->in_gap));
 	else if (next == EVENT_ARRIVAL)
-		enqueue(replay,
-			&replay->jobs[arrivals[replay->nr_arrived++].job]);
+		arrive(replay);
+	else if (next == EVENT_TIMEOUT)
+		time_out(replay);
 	else if (next == EVENT_WAKEUP)
 		end_sleep(replay);
 	else if (next == EVENT_QUOTA_SPENT)
@@ -525,15 +598,19 @@ static void free_lane(struct lane *lane)
 int replay(const struct workload *workload, struct tweak tweak,
 	   struct latencies *latencies)
 {
+	const size_t tries = tweak.retry.tries ?: 1;
 	struct replay state = {
 		workload,
 		tweak,
 		latencies,
-		.jobs = xcalloc(workload->nr_jobs, sizeof(*state.jobs)),
+		.jobs = xcalloc(tries * workload->nr_jobs, sizeof(*state.jobs)),
 		.pools = xcalloc(workload->nr_pools, sizeof(*state.pools)),
 		.locks = xcalloc(workload->nr_locks, sizeof(*state.locks)),
-		.signals =
-			xcalloc(workload->nr_signals, sizeof(*state.signals)),
+		.signals = xcalloc(tries * workload->nr_signals,
+				   sizeof(*state.signals)),
+		.clients = { workload->requests, tweak.retry,
+			     xcalloc(workload->log ? latencies->nr : 0,
+				     sizeof(struct client)) },
 		.slice = fmax((double)workload->machine.slice_ns,
 			      workload->log ? 0 :
 					      ratio(workload->cpu_ns,
@@ -541,7 +618,7 @@ int replay(const struct workload *workload, struct tweak tweak,
 	};
 	const char *name = workload->log ? workload->log->name :
 					   workload->history->recording->name;
-	uint64_t events_left = MAX_EVENTS(workload);
+	uint64_t events_left = tries * MAX_EVENTS(workload);
 
 	memset(latencies->queue_ns, 0, latencies->nr * sizeof(uint64_t));
 	hire_workers(&state);
@@ -550,7 +627,12 @@ int replay(const struct workload *workload, struct tweak tweak,
 		events_left--;
 	latencies->rate = rate_of(&state);
 	latencies->parallelism = state.cpu_used / fmax(state.now, 1);
+	latencies->amplification =
+		1 + ratio(state.clients.nr_resent, latencies->nr);
+	latencies->failed_share = ratio(state.clients.nr_failed, latencies->nr);
 
+	free(state.clients.all);
+	free(state.clients.waiting.entries);
 	free(state.tasks);
 	free(state.jobs);
 	free(state.pools);
@@ -563,13 +645,13 @@ int replay(const struct workload *workload, struct tweak tweak,
 	if (!events_left)
 		return fail("%s is too much CPU time to replay; record less",
 			    name);
-	if (state.nr_done != workload->nr_jobs && !workload->log)
+	if (state.nr_done != state.nr_begun && !workload->log)
 		return fail(
 			"the model deadlocks, since the wakeups in %s contradict each other; record again",
 			name);
-	if (state.nr_done != workload->nr_jobs)
+	if (state.nr_done != state.nr_begun)
 		return fail(
-			"the model deadlocks, since %s takes locks in conflicting orders; mark only the outer ones",
+			"the model deadlocks, since %s takes locks in conflicting orders, or has a pool wait for jobs of its own; mark only the outer locks, and give each pool's spans their own names",
 			name);
 	return 0;
 }

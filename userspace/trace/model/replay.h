@@ -3,7 +3,7 @@
 #ifndef LOCKSTAT_TRACE_MODEL_REPLAY_H
 #define LOCKSTAT_TRACE_MODEL_REPLAY_H
 
-#include "trace/model/workload.h"
+#include "trace/model/clients.h"
 
 enum knob {
 	KNOB_CPU,
@@ -16,6 +16,8 @@ enum knob {
 	KNOB_QUOTA,
 	/* All the waits that are replayed as they were recorded. */
 	KNOB_UNMODELLED,
+	/* The time between arrivals. */
+	KNOB_PACE,
 	KNOB_NONE,
 };
 
@@ -27,16 +29,19 @@ struct tweak {
 	double factor;
 	/* For KNOB_FUNCTION, from mixes_shares(). */
 	const float *shares;
+	struct retry retry;
 };
 
 struct latencies {
 	/* By request or wait: the time from end to end, and that in all stages' queues. */
 	uint64_t *total_ns, *queue_ns;
 	size_t nr;
-	/* With no span log: the command's run time, and the waits a second. */
+	/* The time until the command or the last request ended, and the waits a second. */
 	double run_ns, rate;
 	/* How many threads were on a CPU, on average. */
 	double parallelism;
+	/* The tries for each request, and the share of the clients that gave up. */
+	double amplification, failed_share;
 };
 
 /* Fails if the replay deadlocks or would not end. */

@@ -8,25 +8,20 @@
 
 #include <stdlib.h>
 
-#include "common/units.h"
 #include "trace/analysis/ranks.h"
-#include "trace/spans/pieces.h"
+#include "trace/spans/critical.h"
 
-/* More than passing something on can take. */
-#define HANDOVER_NS (100 * NSEC_PER_USEC)
-/* A thread slower than this to fill a queue was held up, which is a wait. */
-#define MAX_NOTICE_NS NSEC_PER_MSEC
 /* What is rarer than this is put down to interrupts and the hypervisor. */
 #define RARE_ONE_IN 1000
 
 static void add_activity(const struct piece *piece, void *sum)
 {
 	if (piece->part == PART_CPU || piece->part == PART_IO ||
-	    piece->part == PART_SLEEP)
+	    piece->part == PART_SLEEP || piece->part == PART_REMOTE)
 		*(uint64_t *)sum += piece_ns(piece);
 }
 
-static uint64_t activity_ns(const struct span *span, uint64_t from, uint64_t to)
+uint64_t activity_ns(const struct span *span, uint64_t from, uint64_t to)
 {
 	uint64_t sum = 0;
 
@@ -34,9 +29,8 @@ static uint64_t activity_ns(const struct span *span, uint64_t from, uint64_t to)
 	return sum;
 }
 
-/* Did the worker, busy from @start to @end, do real work after @handover? */
-static bool works_on(const struct span *span, uint64_t start, uint64_t handover,
-		     uint64_t end)
+bool works_on(const struct span *span, uint64_t start, uint64_t handover,
+	      uint64_t end)
 {
 	const uint64_t after = activity_ns(span, handover, end);
 
@@ -44,49 +38,55 @@ static bool works_on(const struct span *span, uint64_t start, uint64_t handover,
 	       after > activity_ns(span, start, handover) / 2;
 }
 
-static int refuse_fan_out(const struct span_log *log, const struct span *span)
+static int check_worker(const struct span_log *log, const struct worker *worker)
 {
+	const struct span *first = worker->overlap[0];
+	const struct span *second = worker->overlap[1];
+
+	if (!first)
+		return 0;
 	return span_log_fail(
-		log, span->line,
-		"fan-out: stage %s of request %s overlaps its stage %s, on line %" PRIu32
-		"; the model follows a request through one stage at a time, but 'requests' shows its critical path",
-		span->stage->name, span->request->id, span[-1].stage->name,
-		span[-1].line);
+		log, second->place,
+		"stages overlap on thread %" PRIu32
+		": %s of request %s starts before %s of request %s, on %s, has ended; %s",
+		worker->tid, second->stage->name, second->request->id,
+		first->stage->name, first->request->id,
+		format_place(first->place).text,
+		first->request == second->request && !log->has_trees ?
+			"the model cannot nest rows, so log only the inner ones" :
+			"the model has no asynchronous workers, but 'requests' shows where their time goes");
 }
 
-static int check_chains(const struct span_log *log)
+static int check_log(const struct span_log *log)
 {
-	const struct span *first = NULL;
-	size_t nr = 0;
+	for (size_t i = 0; i < log->nr_spans; i++) {
+		const struct span *span = &log->spans[i];
 
-	for (size_t i = 1; i < log->nr_spans; i++) {
-		const struct span *span = &log->spans[i], *before = span - 1;
-
-		if (span->request != before->request ||
-		    span->queued_ns >= before->end_ns)
-			continue;
-		if (span->queued_ns <= before->start_ns)
-			return refuse_fan_out(log, span);
-		if (works_on(before, before->start_ns, span->queued_ns,
-			     before->end_ns)) {
-			first = first ?: span;
-			nr++;
-		}
+		if (span->stage->index >= MAX_STAGES)
+			return span_log_fail(
+				log, span->place,
+				"there are over %d stages; keep ids out of their names",
+				MAX_STAGES);
+		if (span->finding == FOUND_NONE)
+			return span_log_fail(
+				log, span->place,
+				"the model needs every span's thread, and none fits %s of request %s; set the attribute thread.os_id, and end each span on the thread that began it",
+				span->stage->name, span->request->id);
 	}
-	return first && nr > log->requests.nr / RARE_ONE_IN ?
-		       refuse_fan_out(log, first) :
-		       0;
+	for (size_t i = 0; i < log->workers.nr; i++)
+		if (check_worker(log, log->workers.values[i]))
+			return -1;
+	if (span_log_is_coarse(log))
+		return fail(
+			"%s has its times in whole milliseconds, which is too coarse for the model; use 'requests', or log finer times",
+			log->name);
+	return 0;
 }
-
-struct hold {
-	const struct section *section;
-	const struct span *span;
-};
 
 static int compare_holds(const void *a, const void *b)
 {
-	const struct section *x = ((const struct hold *)a)->section;
-	const struct section *y = ((const struct hold *)b)->section;
+	const struct section *x = *(const struct section *const *)a;
+	const struct section *y = *(const struct section *const *)b;
 
 	if (x->lock != y->lock)
 		return compare_u64(x->lock->index, y->lock->index);
@@ -96,16 +96,15 @@ static int compare_holds(const void *a, const void *b)
 
 /* @holds are all those of one lock, in order. */
 static int examine_lock(struct shape *shape, struct workload *workload,
-			const struct hold *holds, size_t nr)
+			const struct section *const *holds, size_t nr)
 {
-	struct model_lock *lock = &workload->locks[holds->section->lock->index];
+	struct model_lock *lock = &workload->locks[holds[0]->lock->index];
 	const struct span_log *log = workload->log;
 	size_t nr_shared = 0, nr_overtaken = 0, first_shared = 0;
 
 	for (size_t i = 0; i < nr; i++) {
-		const struct section *own = holds[i].section;
-		const struct section *next = i + 1 < nr ? holds[i + 1].section :
-							  NULL;
+		const struct section *own = holds[i];
+		const struct section *next = i + 1 < nr ? holds[i + 1] : NULL;
 		const uint64_t end =
 			next ? min_u64(own->end_ns, next->start_ns) :
 			       own->end_ns;
@@ -114,7 +113,7 @@ static int examine_lock(struct shape *shape, struct workload *workload,
 		lock->held_ns += end - own->start_ns;
 		nr_overtaken += next &&
 				next->queued_ns + HANDOVER_NS < own->queued_ns;
-		if (works_on(holds[i].span, own->start_ns, end, own->end_ns) &&
+		if (works_on(own->span, own->start_ns, end, own->end_ns) &&
 		    !nr_shared++)
 			first_shared = i;
 	}
@@ -122,27 +121,25 @@ static int examine_lock(struct shape *shape, struct workload *workload,
 	if (nr_shared <= nr / RARE_ONE_IN)
 		return 0;
 	return span_log_fail(
-		log, holds[first_shared + 1].section->line,
-		"shared lock: " LOCK_PREFIX "%s is still held on line %" PRIu32
-		", and the model's locks have one holder; give each lock its own name, and mark no readers",
-		holds->section->lock->name, holds[first_shared].section->line);
+		log, holds[first_shared + 1]->place,
+		"shared lock: " LOCK_PREFIX
+		"%s is still held on %s, and the model's locks have one holder; give each lock its own name, and mark no readers",
+		holds[0]->lock->name,
+		format_place(holds[first_shared]->place).text);
 }
 
 static int examine_locks(struct shape *shape, struct workload *workload)
 {
 	const struct span_log *log = workload->log;
-	struct hold *holds = xcalloc(log->nr_sections, sizeof(*holds));
-	size_t nr = 0;
+	const size_t nr = log->nr_sections;
+	const struct section **holds = xcalloc(nr, sizeof(void *));
 	int err = 0;
 
-	for (size_t i = 0; i < log->nr_spans; i++)
-		for (size_t s = 0; s < log->spans[i].nr_sections; s++)
-			holds[nr++] = (struct hold){ &log->spans[i].sections[s],
-						     &log->spans[i] };
-	qsort(holds, nr, sizeof(*holds), compare_holds);
+	for (size_t i = 0; i < nr; i++)
+		holds[i] = &log->sections[i];
+	qsort(holds, nr, sizeof(void *), compare_holds);
 	for (size_t first = 0, next = 0; !err && first < nr; first = next) {
-		while (next < nr &&
-		       holds[next].section->lock == holds[first].section->lock)
+		while (next < nr && holds[next]->lock == holds[first]->lock)
 			next++;
 		err = examine_lock(shape, workload, holds + first,
 				   next - first);
@@ -159,62 +156,77 @@ static uint32_t root_of(const uint32_t *parents, uint32_t stage)
 	return stage;
 }
 
-static void join_stages(struct shape *shape, uint32_t *parents,
-			const struct worker *worker)
+static void list_shifts(struct shape *shape, const struct span_log *log)
 {
-	for (size_t i = 0; i < worker->nr_spans; i++) {
-		const struct span *span = worker->spans[i];
+	shape->shifts = xcalloc(log->workers.nr, sizeof(*shape->shifts));
+	shape->nr_shifts = log->workers.nr;
+	for (size_t w = 0; w < log->workers.nr; w++) {
+		const struct worker *worker = log->workers.values[w];
+		struct shift *shift = &shape->shifts[w];
+
+		shift->spans = xcalloc(worker->nr_spans, sizeof(void *));
+		for (size_t i = 0; i < worker->nr_spans; i++)
+			if (!is_nested(worker->spans[i]))
+				shift->spans[shift->nr++] = worker->spans[i];
+	}
+}
+
+static void join_stages(struct shape *shape, uint32_t *parents, bool *is_served,
+			const struct shift *shift)
+{
+	for (size_t i = 0; i < shift->nr; i++) {
+		const struct span *span = shift->spans[i];
 		const uint32_t a = root_of(parents, span->stage->index);
 		const uint32_t b =
-			root_of(parents, worker->spans[0]->stage->index);
+			root_of(parents, shift->spans[0]->stage->index);
 
 		parents[max_u64(a, b)] = min_u64(a, b);
+		is_served[span->stage->index] = true;
 		if (span != span->request->spans &&
-		    (!i || worker->spans[i - 1] != span - 1 ||
+		    (!i || shift->spans[i - 1] != span - 1 ||
 		     span->queued_ns < span[-1].end_ns))
 			shape->continues[span->stage->index] = false;
 	}
 }
 
-static uint32_t pool_of(const struct shape *shape, const struct worker *worker)
+static uint32_t pool_of(const struct shape *shape, const struct shift *shift)
 {
-	return shape->pools[worker->spans[0]->stage->index];
+	return shape->pools[shift->spans[0]->stage->index];
 }
 
 static void find_pools(struct shape *shape, struct workload *workload)
 {
 	const struct span_log *log = workload->log;
+	bool is_served[MAX_STAGES] = { false };
 	uint32_t parents[MAX_STAGES];
 
 	for (uint32_t s = 0; s < MAX_STAGES; s++) {
 		parents[s] = s;
 		shape->continues[s] = true;
 	}
-	for (size_t w = 0; w < log->workers.nr; w++)
-		join_stages(shape, parents, log->workers.values[w]);
+	for (size_t w = 0; w < shape->nr_shifts; w++)
+		join_stages(shape, parents, is_served, &shape->shifts[w]);
 	for (uint32_t s = 0; s < log->stages.nr; s++) {
 		const uint32_t root = root_of(parents, s);
 
 		shape->pools[s] = root == s ? workload->nr_pools :
 					      shape->pools[root];
-		if (root == s)
+		if (root == s && is_served[s])
 			APPEND(workload->pools, workload->nr_pools)->stage =
 				log->stages.values[s];
 	}
-	for (size_t w = 0; w < log->workers.nr; w++)
-		workload->pools[pool_of(shape, log->workers.values[w])]
-			.nr_workers++;
+	for (size_t w = 0; w < shape->nr_shifts; w++)
+		workload->pools[pool_of(shape, &shape->shifts[w])].nr_workers++;
 }
 
 /* Only a span whose worker slept for want of it says how long that takes. */
-static void sample_notices(struct readings *readings,
-			   const struct worker *worker)
+static void sample_notices(struct readings *readings, const struct shift *shift)
 {
-	const struct thread_history *thread = worker->history;
+	const struct thread_history *thread = span_thread(shift->spans[0]);
 
-	for (size_t s = 0; s < worker->nr_spans; s++) {
-		const struct span *span = worker->spans[s];
-		const uint64_t idle_ns = s ? worker->spans[s - 1]->end_ns : 0;
+	for (size_t s = 0; s < shift->nr; s++) {
+		const struct span *span = shift->spans[s];
+		const uint64_t idle_ns = s ? shift->spans[s - 1]->end_ns : 0;
 		const size_t i = absence_after(thread, span->queued_ns);
 		const struct absence *sleep = &thread->absences[i];
 
@@ -231,12 +243,11 @@ static void sample_notices(struct readings *readings,
 /* A low quantile, since the larger samples hold waits that the model adds. */
 static void find_notices(const struct shape *shape, struct workload *workload)
 {
-	const struct map *workers = &workload->log->workers;
 	struct readings readings[MAX_STAGES] = { 0 };
 
-	for (size_t w = 0; w < workers->nr; w++)
-		sample_notices(&readings[pool_of(shape, workers->values[w])],
-			       workers->values[w]);
+	for (size_t w = 0; w < shape->nr_shifts; w++)
+		sample_notices(&readings[pool_of(shape, &shape->shifts[w])],
+			       &shape->shifts[w]);
 	for (size_t p = 0; p < workload->nr_pools; p++)
 		workload->pools[p].notice_ns =
 			readings_finish(&readings[p], 25);
@@ -250,9 +261,18 @@ int shape_infer(struct shape *shape, struct workload *workload)
 		.released_ns = xcalloc(log->nr_sections, sizeof(uint64_t)),
 	};
 	workload->locks = xcalloc(log->locks.nr, sizeof(*workload->locks));
-	if (check_chains(log) || examine_locks(shape, workload))
+	if (check_log(log) || examine_locks(shape, workload))
 		return -1;
+	list_shifts(shape, log);
 	find_pools(shape, workload);
 	find_notices(shape, workload);
 	return 0;
+}
+
+void shape_free(struct shape *shape)
+{
+	for (size_t w = 0; w < shape->nr_shifts; w++)
+		free(shape->shifts[w].spans);
+	free(shape->shifts);
+	free(shape->released_ns);
 }

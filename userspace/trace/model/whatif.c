@@ -23,7 +23,7 @@ const char *knob_name(enum knob knob)
 		[KNOB_LOCK] = "lock",	[KNOB_WORKERS] = "workers",
 		[KNOB_QUOTA] = "quota", [KNOB_UNMODELLED] = "unmodelled",
 		[KNOB_HOLD] = "lock",	[KNOB_FUNCTION] = "fn",
-		[KNOB_NONE] = "none",
+		[KNOB_PACE] = "pace",	[KNOB_NONE] = "none",
 	};
 
 	return names[knob];
@@ -274,7 +274,8 @@ static int try_candidate(const struct whatif *whatif,
 					     candidate->function->name) :
 				NULL;
 	const struct tweak tweak = { candidate->knob, candidate->target,
-				     .shares = shares };
+				     .shares = shares,
+				     .retry = whatif->retrying.retry };
 	int err = try_point(whatif, tweak,
 			    &candidate->points[candidate->nr_points - 1],
 			    scratch);
@@ -310,6 +311,31 @@ static void drop_candidates(struct whatif *whatif)
 		free(whatif->candidates[--whatif->nr_candidates].name);
 }
 
+/* The fit was judged without retries, as the recording was made. */
+static int add_retries(struct whatif *whatif, struct latencies *scratch)
+{
+	const struct span_log *log = whatif->workload->log;
+	struct retrying *retrying = &whatif->retrying;
+
+	if (replay(whatif->workload,
+		   (struct tweak){ KNOB_NONE, .retry = retrying->retry },
+		   scratch))
+		return -1;
+	whatif->fit.baseline = objective_value(whatif->objective, scratch);
+	retrying->amplification = scratch->amplification;
+	retrying->failed_share = scratch->failed_share;
+
+	/* With all the requests there at once, the service never lacks work. */
+	if (replay(whatif->workload, (struct tweak){ KNOB_PACE, 0, 0 },
+		   scratch))
+		return -1;
+	retrying->capacity =
+		NSEC_PER_SEC * (double)scratch->nr / fmax(scratch->run_ns, 1);
+	retrying->load =
+		NSEC_PER_SEC * ratio(scratch->nr, log->end_ns - log->start_ns);
+	return 0;
+}
+
 int whatif_run(struct whatif *whatif)
 {
 	const size_t nr = whatif->workload->nr_clocked;
@@ -322,6 +348,8 @@ int whatif_run(struct whatif *whatif)
 			 &scratch);
 	if (!fit_is_good(&whatif->fit))
 		drop_candidates(whatif);
+	else if (!err && whatif->retrying.retry.tries)
+		err = add_retries(whatif, &scratch);
 	for (size_t i = 0; !err && i < whatif->nr_candidates; i++) {
 		progress_show(i, whatif->nr_candidates);
 		err = try_candidate(whatif, &whatif->candidates[i], &scratch);

@@ -44,10 +44,26 @@ struct candidate {
 	double days, risk;
 };
 
+/* The unchanged service, with clients that retry. */
+struct retrying {
+	struct retry retry;
+	double amplification, failed_share;
+	/* In requests a second: what was recorded, and the most that can be served. */
+	double load, capacity;
+};
+
+/* In a storm every try times out, so each request is served that many times. */
+static inline double storm_load(const struct retrying *retrying)
+{
+	return retrying->capacity / retrying->retry.tries;
+}
+
 struct whatif {
 	const struct workload *workload;
 	struct objective objective;
 	struct fit fit;
+	/* Set its retry before whatif_run(), which fills in the rest if the fit is good. */
+	struct retrying retrying;
 	struct functions functions;
 	/* Best first, once whatif_run() has run; none if the fit is not good. */
 	struct candidate *candidates;

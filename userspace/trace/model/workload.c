@@ -68,7 +68,7 @@ void workload_free(struct workload *workload)
 	free(workload->pools);
 	free(workload->locks);
 	free(workload->demands);
-	free(workload->request_unmodelled_ns);
+	free(workload->requests);
 	free(workload->measured_ns);
 	map_free(&workload->unmarked_locks, NULL);
 	map_free(&workload->sleeps, NULL);

@@ -9,6 +9,7 @@
 
 #include "trace/model/machine.h"
 #include "trace/model/mixes.h"
+#include "trace/spans/log.h"
 #include "trace/threads/choice.h"
 
 #define NO_STAGE UINT16_MAX
@@ -37,7 +38,7 @@ enum step_kind {
 	STEP_QUEUED,
 	STEP_START,
 	STEP_END,
-	/* The next job is queued, after a gap as long as the value. */
+	/* One of the other job's inputs is there, after a gap as long as the value. */
 	STEP_FORWARD,
 	STEP_DONE,
 	/* The step's other number is a signal's. One task sends it, and one awaits it. */
@@ -60,7 +61,7 @@ struct step {
 	 * With no span log, a sleep has the number of its subject in @sleeps.
 	 */
 	uint16_t stage;
-	/* For STEP_CPU, its mix. */
+	/* For STEP_CPU, its mix; otherwise a job or a signal. */
 	uint32_t other;
 };
 
@@ -68,11 +69,22 @@ struct step {
 struct job {
 	size_t first_step;
 	uint32_t pool, request;
+	/* It is queued once it has them all; with none, so long after its request came. */
+	uint32_t nr_inputs;
+	uint64_t delay_ns;
+};
+
+struct model_request {
+	uint32_t first_job, nr_jobs;
+	/* It is answered once it has passed so many of STEP_END. */
+	uint32_t nr_ends;
+	uint64_t unmodelled_ns;
 };
 
 struct arrival {
 	/* From the log's start. */
 	uint64_t ns;
+	/* For a request, its first. */
 	size_t job;
 };
 
@@ -128,7 +140,7 @@ struct workload {
 	/* By the log's indexes. */
 	struct model_lock *locks;
 	struct stage_demand *demands;
-	uint64_t *request_unmodelled_ns;
+	struct model_request *requests;
 	uint64_t unmodelled_ns[NR_UNMODELLED];
 	/* Of uint64_t, by name: the locks that make up UNMODELLED_LOCK. */
 	struct map unmarked_locks;

@@ -21,6 +21,7 @@ enum record_type {
 	RECORD_WAIT,
 	RECORD_PROGRESS,
 	RECORD_END,
+	RECORD_CLOCKS,
 };
 
 #endif

@@ -132,6 +132,17 @@ struct recording_head {
 	uint64_t stack_rate;
 };
 
+/* One moment, on the host's CLOCK_MONOTONIC and on CLOCK_REALTIME. */
+struct clock_reading {
+	uint64_t ns, realtime_ns;
+};
+
+/* Both clocks are slewed alike, so only a step or a suspend changes this. */
+static inline int64_t wall_offset_ns(struct clock_reading reading)
+{
+	return (int64_t)(reading.realtime_ns - reading.ns);
+}
+
 /* How far a recording has come, and what it has missed in all. */
 struct recording_progress {
 	uint64_t end_ns;

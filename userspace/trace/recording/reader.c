@@ -77,6 +77,9 @@ static enum recording_state scan(struct recording *recording)
 		case RECORD_WAIT:
 			count_wait(source, recording);
 			break;
+		case RECORD_CLOCKS:
+			take_clocks(source, recording);
+			break;
 		case RECORD_PROGRESS:
 		case RECORD_END:
 			take_progress(source, &recording->progress);
@@ -131,6 +134,7 @@ static int read_magic(struct source *source, const char *name)
 static int read_head(struct recording *recording)
 {
 	struct source *source = recording->source;
+	struct clock_reading start;
 
 	if (read_magic(source, recording->name))
 		return -1;
@@ -143,7 +147,13 @@ static int read_head(struct recording *recording)
 		return fail(
 			"%s is cut short or damaged before its first wait; record again",
 			recording->name);
-	recording->progress.end_ns = recording->head.start_ns;
+	start = (struct clock_reading){ recording->head.start_ns,
+					recording->head.realtime_ns };
+	recording->progress.end_ns = start.ns;
+	*APPEND(recording->epochs, recording->nr_epochs) = (struct epoch){
+		.until_ns = start.ns,
+		.wall_offset_ns = wall_offset_ns(start),
+	};
 	source->first_record = ftello(source->file);
 	source->first_position = source->position;
 	return 0;
@@ -268,6 +278,7 @@ void recording_close(struct recording *recording)
 	map_free(&recording->symbols, NULL);
 	map_free(&recording->stacks, NULL);
 	map_free(&recording->cgroups, NULL);
+	free(recording->epochs);
 	free(recording->source);
 	free(recording);
 }

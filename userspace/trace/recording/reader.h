@@ -25,6 +25,13 @@ enum recording_state {
 	RECORDING_DAMAGED
 };
 
+/* A time for which the wall clock ran without a step. */
+struct epoch {
+	/* It surely held from and until then. A step lies between two epochs. */
+	uint64_t from_ns, until_ns;
+	int64_t wall_offset_ns;
+};
+
 struct recording {
 	/* For messages. */
 	const char *name;
@@ -41,6 +48,9 @@ struct recording {
 	uint64_t earliest_ns;
 	/* In an excerpt of a profile: how much of its time was not recorded. */
 	uint64_t uncovered_ns;
+	/* In order of time. There is at least one. */
+	struct epoch *epochs;
+	size_t nr_epochs;
 	/* Of struct thread, struct symbol, struct stack, struct recorded_cgroup */
 	struct map threads, symbols, stacks, cgroups;
 	struct source *source;

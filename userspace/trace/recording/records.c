@@ -278,6 +278,23 @@ static void add_losses(const struct source *source,
 	kept->dropped_waits += now->dropped_waits - was->dropped_waits;
 }
 
+void take_clocks(struct source *source, struct recording *recording)
+{
+	struct epoch *last = &recording->epochs[recording->nr_epochs - 1];
+	struct clock_reading reading;
+
+	reading.ns = take(source, RECORD_MAX_TIME);
+	reading.realtime_ns = take(source, INT64_MAX);
+	if (source->invalid)
+		return;
+	if (wall_offset_ns(reading) == last->wall_offset_ns)
+		last->until_ns = reading.ns;
+	else
+		*APPEND(recording->epochs, recording->nr_epochs) =
+			(struct epoch){ reading.ns, reading.ns,
+					wall_offset_ns(reading) };
+}
+
 void take_progress(struct source *source, struct recording_progress *kept)
 {
 	struct recording_progress progress;

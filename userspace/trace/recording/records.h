@@ -37,6 +37,7 @@ void take_cgroup(struct source *source, struct map *cgroups);
 void take_thread(struct source *source, struct map *threads);
 void take_symbol(struct source *source, struct map *symbols);
 void take_stack(struct source *source, struct recording *recording);
+void take_clocks(struct source *source, struct recording *recording);
 void take_progress(struct source *source, struct recording_progress *kept);
 /* Returns false for a wait that is invalid, unwanted, or of a later release's type. */
 bool take_wait(struct source *source, const struct recording *recording,

@@ -269,6 +269,13 @@ void writer_wait(struct writer *writer, const struct wait *wait)
 	emit(writer, RECORD_WAIT);
 }
 
+void writer_clocks(struct writer *writer, struct clock_reading reading)
+{
+	put(writer, reading.ns);
+	put(writer, reading.realtime_ns);
+	emit(writer, RECORD_CLOCKS);
+}
+
 static void write_progress(struct writer *writer, enum record_type type,
 			   const struct recording_progress *progress)
 {

@@ -16,6 +16,7 @@ bool writer_cgroup(struct writer *writer, const struct recorded_cgroup *cgroup);
 void writer_wait(struct writer *writer, const struct wait *wait);
 /* Writes a symbol again, if it is in use, because its name has been found. */
 void writer_rename(struct writer *writer, const struct symbol *symbol);
+void writer_clocks(struct writer *writer, struct clock_reading reading);
 void writer_progress(struct writer *writer,
 		     const struct recording_progress *progress);
 /* Marks the recording as whole, and frees @writer. */

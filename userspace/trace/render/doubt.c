@@ -3,7 +3,7 @@
 
 #include "common/table.h"
 #include "common/units.h"
-#include "trace/spans/pieces.h"
+#include "trace/spans/critical.h"
 
 #define DOUBT                                                                  \
 	"%s of what counts as other sleep may be waits for locks, since those sleeps have no stack and others in the program were for locks; record with --all-stacks"
@@ -12,7 +12,8 @@ static void add_piece(const struct piece *piece, void *context)
 {
 	uint64_t *ns = context;
 
-	if (piece->part == PART_SLEEP && piece->absence->may_be_lock)
+	if (piece->part == PART_SLEEP && piece->absence &&
+	    piece->absence->may_be_lock)
 		*ns = add_saturating(*ns, piece_ns(piece));
 }
 

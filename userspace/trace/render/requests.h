@@ -3,7 +3,7 @@
 #ifndef LOCKSTAT_TRACE_RENDER_REQUESTS_H
 #define LOCKSTAT_TRACE_RENDER_REQUESTS_H
 
-#include "trace/analysis/requests.h"
+#include "trace/requests/report.h"
 
 void print_requests(FILE *out, const struct recording *recording,
 		    const struct span_log *log,

@@ -3,14 +3,14 @@
  * A request is an asynchronous slice of its first worker's process, with the
  * stages and queues of its critical path nested in it. Each stage is also a
  * slice on its worker's track, where the thread's waits nest in it. Critical
- * sections need not nest in one another, so they are asynchronous too.
+ * sections need not nest in one another, so they are asynchronous too. So are
+ * the stages of an event loop.
  */
 #include "trace/render/span_timeline.h"
 
 #include <stdlib.h>
 
 #include "trace/render/trace_event.h"
-#include "trace/threads/history.h"
 
 struct canvas {
 	struct json *json;
@@ -87,17 +87,45 @@ static const struct thread *thread_of(const struct worker *worker)
 	return &worker->history->thread;
 }
 
+static const char *span_title(const struct span *span)
+{
+	return span->worker ? span->stage->name : span->peer;
+}
+
+/* Returns the innermost span that stays open. */
+static const struct span *close_up_to(const struct track *track,
+				      const struct span *open,
+				      const struct span *ancestor)
+{
+	for (; open && open != ancestor; open = open->parent)
+		close_async(track, span_title(open), open->critical_ns);
+	return open;
+}
+
 static void draw_path(const struct track *track)
 {
+	const struct span *open = NULL;
+
 	for (size_t i = 0; i < track->request->nr_spans; i++) {
 		const struct span *span = &track->request->spans[i];
 
+		if (!span_is_on_path(span) ||
+		    !period_meets(track->canvas->period, span->queued_ns,
+				  span->critical_ns))
+			continue;
+		open = close_up_to(track, open, span->parent);
 		draw_async(track, "queue for ", span->stage->name,
 			   span->queued_ns,
 			   min_u64(span->start_ns, span->critical_ns));
-		draw_async(track, "", span->stage->name, span->start_ns,
+		if (span->start_ns >= span->critical_ns ||
+		    !period_meets(track->canvas->period, span->start_ns,
+				  span->critical_ns))
+			continue;
+		open_async(track, span_title(span), span->start_ns,
 			   span->critical_ns);
+		open = span;
 	}
+	close_up_to(track, open, NULL);
 }
 
 /*
@@ -128,29 +156,42 @@ static void draw_request(struct canvas *canvas, const struct request *request)
 }
 
 /* Other requests' stages stay: they are what a request queued behind. */
-static void draw_span(const struct canvas *canvas, const struct span *span)
+static void draw_span(struct canvas *canvas, const struct span *span)
 {
-	const struct thread *thread = thread_of(span->worker);
+	const struct thread *thread =
+		span_thread(span) ? thread_of(span->worker) : NULL;
 	char *name = NULL;
 
-	if (!period_meets(canvas->period, span->start_ns, span->end_ns) ||
+	if (!thread ||
+	    !period_meets(canvas->period, span->start_ns, span->end_ns) ||
 	    !period_has_thread(canvas->period, thread->tid))
 		return;
 	if (excerpt_names_request(canvas->excerpt, span->request))
 		name = xasprintf("%s (request %s)", span->stage->name,
 				 span->request->id);
-	begin_slice(canvas->json, canvas->period, name ?: span->stage->name,
-		    thread, span->start_ns, span->end_ns);
-	json_string(canvas->json, "cat", "stage");
-	end_with_args(canvas, span->request, span->start_ns, span->end_ns);
+	if (span->worker->overlap[0]) {
+		const struct track track = { canvas, "stage",
+					     ++canvas->nr_tracks, thread,
+					     span->request };
+
+		draw_async(&track, "", name ?: span->stage->name,
+			   span->start_ns, span->end_ns);
+	} else {
+		begin_slice(canvas->json, canvas->period,
+			    name ?: span->stage->name, thread, span->start_ns,
+			    span->end_ns);
+		json_string(canvas->json, "cat", "stage");
+		end_with_args(canvas, span->request, span->start_ns,
+			      span->end_ns);
+	}
 	free(name);
 }
 
 static void draw_section(struct canvas *canvas, const struct section *section)
 {
 	const struct track track = { canvas, "hold", ++canvas->nr_tracks,
-				     thread_of(section->worker),
-				     section->request };
+				     thread_of(section->span->worker),
+				     section->span->request };
 
 	if (period_has_thread(canvas->period, track.thread->tid))
 		draw_async(&track, "hold ", section->lock->name,

@@ -4,7 +4,7 @@
 #define LOCKSTAT_TRACE_RENDER_SPAN_TIMELINE_H
 
 #include "common/json.h"
-#include "trace/analysis/excerpt.h"
+#include "trace/requests/excerpt.h"
 
 /* Adds to an open array of events. */
 void timeline_spans(struct json *json, const struct span_log *log,

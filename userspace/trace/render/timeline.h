@@ -3,7 +3,7 @@
 #ifndef LOCKSTAT_TRACE_RENDER_TIMELINE_H
 #define LOCKSTAT_TRACE_RENDER_TIMELINE_H
 
-#include "trace/analysis/excerpt.h"
+#include "trace/requests/excerpt.h"
 
 /* @log may be NULL. */
 void print_timeline(FILE *out, struct recording *recording,

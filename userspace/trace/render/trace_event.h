@@ -4,7 +4,7 @@
 #define LOCKSTAT_TRACE_RENDER_TRACE_EVENT_H
 
 #include "common/json.h"
-#include "trace/analysis/excerpt.h"
+#include "trace/requests/excerpt.h"
 
 /* These open an event's object; the caller adds to it and closes it. */
 void begin_event(struct json *json, const char *phase, const char *name,

@@ -20,7 +20,7 @@ static const struct {
 	const char *what, *remedy;
 } unmodelled_kinds[NR_UNMODELLED] = {
 	[UNMODELLED_LOCK] = { "waits for locks that the log does not mark",
-			      "Add lock:NAME rows for their critical sections." },
+			      "Add lock:NAME rows or spans for their critical sections." },
 	[UNMODELLED_KERNEL_LOCK] = { "waits for kernel locks",
 				     "'lockstat-trace locks' names them." },
 	[UNMODELLED_PEER] = { "sleeps that another thread ended, as in a call to an asynchronous worker or a full queue",
@@ -53,6 +53,8 @@ struct figure format_objective_value(struct objective objective, double value)
 	if (objective.kind == OBJECTIVE_RATE)
 		snprintf(figure.text, sizeof(figure.text), "%.20s/s",
 			 format_mean(value).text);
+	else if (objective.kind == OBJECTIVE_RETRIES)
+		snprintf(figure.text, sizeof(figure.text), "%.2fx", value);
 	else if (objective.kind == OBJECTIVE_MISS)
 		snprintf(figure.text, sizeof(figure.text), "%.20s%%",
 			 format_mean(100 * value).text);
@@ -310,6 +312,31 @@ static void print_blind_spots(FILE *out, const struct whatif *whatif, size_t nr)
 	print_cpu_gap(out, workload->history->recording);
 }
 
+static void print_retries(FILE *out, const struct retrying *retrying)
+{
+	const struct retry *retry = &retrying->retry;
+
+	if (!retry->tries)
+		return;
+	print_wrapped(
+		out, 0,
+		"With a timeout of %s and up to %" PRIu32
+		" tr%s, the service would get %.2f tries for each request, and %s of the requests would fail.",
+		format_duration(retry->timeout_ns).text, retry->tries,
+		retry->tries == 1 ? "y" : "ies", retrying->amplification,
+		format_percent(retrying->failed_share).text);
+	if (retry->tries > 1)
+		print_wrapped(
+			out, 0,
+			"It can serve about %s tries a second. So above %s requests a second, a retry storm feeds itself once a stall has begun it. The recorded load of %s is %s that.",
+			format_mean(retrying->capacity).text,
+			format_mean(storm_load(retrying)).text,
+			format_mean(retrying->load).text,
+			retrying->load > storm_load(retrying) ? "above" :
+								"below");
+	putc('\n', out);
+}
+
 static void print_candidates(FILE *out, const struct whatif *whatif, size_t top)
 {
 	const size_t nr = min_u64(top, whatif->nr_candidates);
@@ -365,6 +392,7 @@ void print_whatif(FILE *out, const struct recording *recording,
 		print_wrapped(out, 0, "No curve can be given. %s", text);
 		free(text);
 	} else {
+		print_retries(out, &whatif->retrying);
 		print_candidates(out, whatif, top);
 	}
 	if (spinning_share(whatif) >= MUCH_SPINNING)

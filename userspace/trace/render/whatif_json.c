@@ -16,13 +16,14 @@ static const char *const unmodelled_keys[NR_UNMODELLED] = {
 	[UNMODELLED_GAP] = "gap_ns",
 };
 
-/* Under "STEM_ns"; or "STEM_share" for missed deadlines, and "STEM_per_s" for a rate. */
+/* Under "STEM_ns"; or "STEM_share" for misses, "STEM_per_s" for a rate, or "STEM_ratio". */
 static void json_value(struct json *json, struct objective objective,
 		       const char *stem, double value)
 {
-	const char *unit = objective.kind == OBJECTIVE_MISS ? "share" :
-			   objective.kind == OBJECTIVE_RATE ? "per_s" :
-							      NULL;
+	const char *unit = objective.kind == OBJECTIVE_MISS    ? "share" :
+			   objective.kind == OBJECTIVE_RATE    ? "per_s" :
+			   objective.kind == OBJECTIVE_RETRIES ? "ratio" :
+								 NULL;
 	char key[32];
 
 	snprintf(key, sizeof(key), "%s_%s", stem, unit ?: "ns");
@@ -84,6 +85,26 @@ static void json_fit(struct json *json, const struct whatif *whatif)
 		json_u64(json, unmodelled_keys[i],
 			 whatif->workload->unmodelled_ns[i]);
 	json_end_object(json);
+	json_end_object(json);
+}
+
+static void json_retries(struct json *json, const struct whatif *whatif)
+{
+	const struct retrying *retrying = &whatif->retrying;
+
+	if (!retrying->retry.tries || !fit_is_good(&whatif->fit)) {
+		json_null(json, "retry");
+		return;
+	}
+	json_object(json, "retry");
+	json_u64(json, "timeout_ns", retrying->retry.timeout_ns);
+	json_u64(json, "tries", retrying->retry.tries);
+	json_double(json, "amplification", retrying->amplification);
+	json_double(json, "failed_share", retrying->failed_share);
+	json_double(json, "load_per_s", retrying->load);
+	json_double(json, "capacity_per_s", retrying->capacity);
+	json_double(json, "storm_load_per_s",
+		    retrying->retry.tries > 1 ? storm_load(retrying) : NAN);
 	json_end_object(json);
 }
 
@@ -155,7 +176,12 @@ void json_whatif(FILE *out, const struct recording *recording,
 	json_model(&json, whatif->workload);
 	json_fit(&json, whatif);
 	json_string(&json, "refusal", refusal);
-	json_value(&json, objective, "baseline", whatif->fit.baseline);
+	json_retries(&json, whatif);
+	/* With retries, there is none until the fit has passed. */
+	json_value(&json, objective, "baseline",
+		   refusal && objective.kind == OBJECTIVE_RETRIES ?
+			   NAN :
+			   whatif->fit.baseline);
 	json_array(&json, "candidates");
 	for (size_t i = 0; i < top && i < whatif->nr_candidates; i++)
 		json_candidate(&json, whatif, &whatif->candidates[i]);

@@ -1,24 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Putting a span log's times on its recording's clock, or saying why they are not. */
+/* Putting spans' times on their recording's clock, or saying why they are not. */
 #ifndef LOCKSTAT_TRACE_SPANS_CLOCKS_H
 #define LOCKSTAT_TRACE_SPANS_CLOCKS_H
 
-#include "trace/recording/reader.h"
-#include "trace/spans/rows.h"
+#include "trace/spans/draft.h"
 
-static inline bool is_recorded(const struct recording *recording, uint64_t ns)
-{
-	return ns >= recording->head.start_ns &&
-	       ns <= recording->progress.end_ns;
-}
-
-/*
- * A program in a time namespace may or may not have taken its offset off. This
- * does so if only then a row lies within the recording. Returns NULL, or a
- * warning for free() if the rows fit either way and were left as they are.
- */
-char *move_to_host_clock(struct rows *rows, const struct recording *recording);
-/* "is ...; remedy", for free(). */
-char *explain_outside(const struct recording *recording, uint64_t value);
+/* Converts each draft or marks it as stray, and sets each origin's slack. */
+int clocks_convert(struct drafts *drafts, const struct recording *recording);
+/* Keeps an error with the draft's place, the cause and a remedy. Returns -1. */
+int explain_stray(const struct drafts *drafts, const struct draft *draft,
+		  const struct recording *recording);
+/* What to add to a time near @ns, to have it on the wall clock. */
+int64_t wall_offset_at(const struct recording *recording, uint64_t ns);
 
 #endif

@@ -1,13 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A span log, checked and indexed. docs/requests.md defines the format. */
+/* A service's requests, on its recording's clock and threads, whatever file they came from. */
 #ifndef LOCKSTAT_TRACE_SPANS_LOG_H
 #define LOCKSTAT_TRACE_SPANS_LOG_H
 
-#include "trace/recording/reader.h"
+#include "common/clock.h"
+#include "trace/threads/history.h"
 
 #define LOCK_PREFIX "lock:"
-#define MAX_STAGES 256
+/* It marks the spans that we write, which are not to be read back. */
+#define OWN_SPAN_ATTRIBUTE "lockstat.part"
 
+/* Both count from 1. A file that has a span on each line gives no column. */
+struct place {
+	uint32_t line, column;
+};
+
+/* All the spans of one name. */
 struct stage {
 	const char *name;
 	/* Stages are numbered in the order in which requests first met them. */
@@ -23,79 +31,147 @@ struct named_lock {
 struct section {
 	uint64_t queued_ns, start_ns, end_ns;
 	const struct named_lock *lock;
-	struct request *request;
-	struct worker *worker;
-	uint32_t line;
+	struct span *span;
+	struct place place;
 };
 
-/* One stage of one request. */
+/* How a span's thread was found, from the most certain to the least. */
+enum finding {
+	FOUND_BY_ID,
+	FOUND_BY_NAME,
+	/* It alone was on a CPU at both of the span's ends. */
+	FOUND_BY_GUESS,
+	/* All the threads of the process stand in for it. */
+	FOUND_NONE,
+	NR_FINDINGS
+};
+
 struct span {
 	uint64_t queued_ns, start_ns, end_ns;
 	/*
-	 * The span is on its request's critical path from @queued_ns until then.
-	 * That is before its end only if another span overlaps it.
+	 * It or its descendants are on the request's critical path from @queued_ns
+	 * until then. That is before its end only if another span overlaps it.
 	 */
 	uint64_t critical_ns;
+	/* 0 if the file has no ids. */
+	uint64_t id;
 	const struct stage *stage;
 	struct request *request;
+	/* It comes earlier in the request. NULL for a root, and if there are no ids. */
+	struct span *parent;
+	/* NULL for a span on another host, which has its parent's stage. */
 	struct worker *worker;
+	/* The service that it calls or that it ran in, or NULL. */
+	const char *peer;
 	/* In the order in which they were asked for. */
-	const struct section *sections;
-	uint32_t nr_sections, line;
+	struct section *sections;
+	uint32_t nr_sections;
+	enum finding finding;
+	struct place place;
 };
 
 struct request {
+	/* In a trace: the trace's id, and for a second root a '/' and its own. */
 	const char *id;
 	uint64_t arrival_ns, end_ns;
-	/* In the order in which they were queued. */
+	/* In order of time. */
 	struct span *spans;
 	uint32_t nr_spans;
-	bool outside;
+	bool is_left_out;
+};
+
+struct interval {
+	uint64_t from_ns, to_ns;
 };
 
 struct worker {
-	/* As the log has it. */
+	/* As the log has it, or else the host. */
 	uint32_t tid, index;
-	/* In order of time; they do not overlap. */
+	/* In order of their starts, and a parent before its child. */
 	struct span **spans;
 	size_t nr_spans;
-	/* NULL until history_build() has found the thread. */
 	const struct thread_history *history;
+	/* If this is set, @history is merely one of its threads. */
+	struct crowd *crowd;
+	/* When it had spans of several requests open, in order of time. */
+	struct interval *shared;
+	size_t nr_shared;
+	/* The first two spans that overlap and are not parent and child, or NULL. */
+	const struct span *overlap[2];
 };
 
 struct span_log {
 	/* For messages. */
 	const char *name;
+	/* Its spans have ids and parents. */
+	bool has_trees;
+	/* How far a time may be from the moment at which the clock was read. */
+	uint64_t slack_ns;
 	/* Of struct request by arrival, struct stage, struct named_lock, struct worker */
 	struct map requests, stages, locks, workers;
+	/* Its keys are the names that the spans point to. */
+	struct map texts;
 	/* Each request's are adjacent. */
 	struct span *spans;
 	struct section *sections;
 	size_t nr_spans, nr_sections;
 	/* From the first arrival to the last end. */
 	uint64_t start_ns, end_ns;
-	/* Requests that are left out, and what is wrong with the first of them. */
+	/* Requests that are left out, since they are not within the recording. */
 	size_t nr_outside;
-	char *why_outside;
-	/* A warning, if it is not certain which clock the times are on. */
-	char *clock_doubt;
+	size_t nr_found[NR_FINDINGS];
+	/* For the user. */
+	char **warnings;
+	size_t nr_warnings;
 };
 
-/* Keeps the requests that lie within @recording. Returns NULL and keeps an error. */
-struct span_log *span_log_read(FILE *file, const char *name,
-			       const struct recording *recording);
-/* Fails if a few requests begin at another stage than all the rest. */
-int span_log_check_beginnings(const struct span_log *log);
+struct span_log *span_log_new(const char *name);
+/* A trace's id may be in either case, and lack its leading zeroes. */
+const struct request *span_log_find(const struct span_log *log, const char *id);
 void span_log_free(struct span_log *log);
 
-/* Keeps an error that starts with the log's name and a line, and returns -1. */
+/* Keeps an error that starts with the log's name and a place, and returns -1. */
 PRINTF_LIKE(3)
-int span_log_fail(const struct span_log *log, uint64_t line, const char *format,
-		  ...);
+int span_log_fail(const struct span_log *log, struct place place,
+		  const char *format, ...);
+PRINTF_LIKE(2)
+void span_log_warn(struct span_log *log, const char *format, ...);
+
+/* "line 7", or "line 7, column 120" */
+struct place_text {
+	char text[40];
+};
+
+struct place_text format_place(struct place place);
+
+static inline int compare_places(struct place a, struct place b)
+{
+	return compare_u64(a.line, b.line) ?: compare_u64(a.column, b.column);
+}
+
+/* Some of its times are whole milliseconds. */
+static inline bool span_log_is_coarse(const struct span_log *log)
+{
+	return log->slack_ns >= NSEC_PER_MSEC;
+}
 
 static inline uint64_t request_ns(const struct request *request)
 {
 	return request->end_ns - request->arrival_ns;
+}
+
+static inline bool span_is_on_path(const struct span *span)
+{
+	/* An empty span may still be what ends a request that has no root. */
+	return span->critical_ns > span->queued_ns ||
+	       (!span->parent && span->end_ns == span->queued_ns);
+}
+
+/* NULL if it is on another host, or if its thread is not known. */
+static inline const struct thread_history *span_thread(const struct span *span)
+{
+	return span->worker && !span->worker->crowd ? span->worker->history :
+						      NULL;
 }
 
 #endif

@@ -1,22 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finding a span log's threads in a recording. */
+/* Finding the threads that spans name in a recording. */
 #ifndef LOCKSTAT_TRACE_SPANS_MATCH_H
 #define LOCKSTAT_TRACE_SPANS_MATCH_H
 
-#include "trace/threads/history.h"
-#include "trace/spans/log.h"
-
-/* As the host numbers them. With none, all are meant. */
-struct processes {
-	uint32_t *pids;
-	size_t nr;
-};
+#include "trace/spans/draft.h"
 
 /*
- * Sets each worker's history, from among the threads of @processes.
- * *@doubt is NULL, or a warning for free().
+ * Sets the thread and the finding of each span that is kept. A trace's span may be
+ * left with FOUND_NONE; in any other log, that is an error.
  */
-int match_workers(struct span_log *log, const struct history *history,
-		  const struct processes *processes, char **doubt);
+int match_threads(struct drafts *drafts);
 
 #endif

@@ -54,7 +54,9 @@ static void walk_absence(struct walk *walk, const struct thread_history *thread,
 	if (lock)
 		step(walk, PART_LOCK, absence->runnable_ns);
 	else
-		step(walk, absence->kind == ABSENCE_IO ? PART_IO : PART_SLEEP,
+		step(walk,
+		     absence->kind == ABSENCE_IO ? PART_IO :
+						   sleep_part(walk->piece.span),
 		     absence->runnable_ns);
 	step(walk, PART_THROTTLED,
 	     absence->runnable_ns + absence_throttled_ns(thread, index));
@@ -80,34 +82,4 @@ void walk_thread(const struct thread_history *thread, const struct span *span,
 		walk_absence(&walk, thread, i);
 	}
 	step(&walk, PART_CPU, to);
-}
-
-void walk_worker(const struct span *span, uint64_t from, uint64_t to,
-		 piece_fn *visit, void *context)
-{
-	walk_thread(span->worker->history, span, from, to, visit, context);
-}
-
-void walk_request(const struct request *request, piece_fn *visit, void *context)
-{
-	struct walk walk = {
-		{ .end_ns = request->arrival_ns }, 0, visit, context
-	};
-
-	for (size_t i = 0; i < request->nr_spans; i++) {
-		const struct span *span = &request->spans[i];
-
-		/* An empty span may still be what ends the request. */
-		if (span->critical_ns == span->queued_ns &&
-		    span->end_ns != span->queued_ns)
-			continue;
-		walk.piece.span = span;
-		walk.limit_ns = span->critical_ns;
-		step(&walk, PART_GAP, span->queued_ns);
-		step(&walk, PART_QUEUE, span->start_ns);
-		walk_worker(span, span->start_ns, span->critical_ns, visit,
-			    context);
-		walk.piece.end_ns =
-			max_u64(walk.piece.end_ns, span->critical_ns);
-	}
 }

@@ -3,7 +3,6 @@
 #ifndef LOCKSTAT_TRACE_SPANS_PIECES_H
 #define LOCKSTAT_TRACE_SPANS_PIECES_H
 
-#include "trace/threads/history.h"
 #include "trace/spans/log.h"
 
 enum part {
@@ -17,6 +16,8 @@ enum part {
 	PART_THROTTLED,
 	PART_IO,
 	PART_SLEEP,
+	/* Waiting for its span's peer. */
+	PART_REMOTE,
 	NR_PARTS
 };
 
@@ -26,9 +27,9 @@ struct piece {
 	uint64_t start_ns, end_ns;
 	/* For a gap, the span that follows it. */
 	const struct span *span;
-	/* NULL in a queue and in a gap. */
+	/* NULL in a queue, in a gap, and unless span_thread() knows it. */
 	const struct thread_history *thread;
-	/* NULL on the CPU, in a queue and in a gap. */
+	/* NULL then too, and on the CPU. */
 	const struct absence *absence;
 	/* For PART_LOCK and PART_HANDOFF. */
 	const char *lock;
@@ -39,12 +40,20 @@ typedef void piece_fn(const struct piece *piece, void *context);
 /* What the thread did meanwhile. @span may be NULL. */
 void walk_thread(const struct thread_history *thread, const struct span *span,
 		 uint64_t from, uint64_t to, piece_fn *visit, void *context);
-/* What @span's worker did meanwhile, which may be outside the span. */
-void walk_worker(const struct span *span, uint64_t from, uint64_t to,
-		 piece_fn *visit, void *context);
-/* The critical path, whose pieces cover the request's time exactly once. */
-void walk_request(const struct request *request, piece_fn *visit,
-		  void *context);
+
+/* In a call to another service, that is what a sleep is for. */
+static inline enum part sleep_part(const struct span *span)
+{
+	return span && span->peer ? PART_REMOTE : PART_SLEEP;
+}
+
+/* The lock or the service that it waits for, or NULL. */
+static inline const char *piece_name(const struct piece *piece)
+{
+	return piece->part == PART_LOCK	  ? piece->lock :
+	       piece->part == PART_REMOTE ? piece->span->peer :
+					    NULL;
+}
 
 static inline uint64_t piece_ns(const struct piece *piece)
 {

@@ -324,6 +324,22 @@ size_t absence_after(const struct thread_history *thread, uint64_t ns)
 	return low;
 }
 
+bool was_off_cpu(const struct thread_history *thread, uint64_t ns,
+		 uint64_t slack_ns)
+{
+	const size_t i = absence_after(thread, ns + slack_ns);
+
+	return i < thread->nr && thread->absences[i].start_ns + slack_ns < ns;
+}
+
+bool was_seen_running(const struct thread_history *thread, uint64_t ns,
+		      uint64_t slack_ns)
+{
+	return ns + slack_ns >= thread->begin_ns &&
+	       ns <= thread->end_ns + slack_ns &&
+	       !was_off_cpu(thread, ns, slack_ns);
+}
+
 static uint64_t throttled_sum_before(const struct thread_history *thread,
 				     size_t index)
 {

@@ -103,6 +103,12 @@ uint64_t absence_throttled_ns(const struct thread_history *thread,
 			      size_t index);
 uint64_t throttled_between(const struct thread_history *thread, uint64_t from,
 			   uint64_t to);
+/* Whether one absence covers all of the time from @slack_ns before @ns to after. */
+bool was_off_cpu(const struct thread_history *thread, uint64_t ns,
+		 uint64_t slack_ns);
+/* The opposite, but false too if it may have been unborn or dead by then. */
+bool was_seen_running(const struct thread_history *thread, uint64_t ns,
+		      uint64_t slack_ns);
 /* The index of the first sample at or after @ns; the count if there is none. */
 size_t sample_from(const struct thread_history *thread, uint64_t ns);
 /* Whether the command ran from start to end within the recording. */

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Splitting text into rows and fields: RFC 4180, and what people write instead. */
-#ifndef LOCKSTAT_TRACE_SPANS_CSV_H
-#define LOCKSTAT_TRACE_SPANS_CSV_H
+#ifndef LOCKSTAT_TRACE_IMPORT_CSV_H
+#define LOCKSTAT_TRACE_IMPORT_CSV_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "trace/import/input.h"
 
 /* Without its quotes and the blanks around it. A doubled quote is still two. */
 struct csv_field {
@@ -28,10 +26,10 @@ struct csv {
 };
 
 /*
- * Returns all of @file in UTF-8 and with no byte-order mark, for free(). Returns
+ * Returns all of @input in UTF-8 and with no byte-order mark, for free(). Returns
  * NULL and keeps an error if it is not text.
  */
-char *csv_load(FILE *file, const char *name, size_t *size);
+char *csv_load(struct input *input, size_t *size);
 /* Steps to the next line that is not empty. Returns false at the end. */
 bool csv_next_row(struct csv *csv);
 /* Returns false after the row's last field, or at a fault. */

@@ -1,31 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "trace/spans/csv.h"
+#include "trace/import/csv.h"
 
-#include <errno.h>
 #include <iconv.h>
 #include <stdlib.h>
 
 #include "common/util.h"
 
-#define UTF8_MARK "\xef\xbb\xbf"
+#define MAX_BYTES (UINT64_C(1) << 31)
 
 /* The result ends in a NUL, which *@size does not count. */
-static char *read_all(FILE *file, size_t *size)
+static char *read_all(struct input *input, size_t *size)
 {
-	char *text = NULL;
+	char *text;
+	FILE *copy = open_memstream(&text, size);
+	size_t nr;
 
-	*size = 0;
-	for (size_t room = 1 << 16;; room *= 2) {
-		char *larger = realloc(text, room + 1);
-
-		if (!larger)
-			die("out of memory; free some, or split the span log");
-		text = larger;
-		*size += fread(text + *size, 1, room - *size, file);
-		if (*size < room)
-			break;
+	if (!copy)
+		out_of_memory();
+	while (input->nr_taken < MAX_BYTES && (nr = input_fill(input))) {
+		if (fwrite(input->next, 1, nr, copy) != nr)
+			out_of_memory();
+		input_take(input, nr);
 	}
-	text[*size] = '\0';
+	if (fclose(copy))
+		out_of_memory();
 	return text;
 }
 
@@ -55,7 +53,9 @@ static int check_text(const char *text, size_t size, const char *name)
 
 	if (skip_prefix(text, "\x1f\x8b") || skip_prefix(text, "\xfd\x37zXZ") ||
 	    skip_prefix(text, "\x28\xb5\x2f\xfd"))
-		return fail("%s is compressed; unpack it first", name);
+		return fail(
+			"%s is compressed, and not just with gzip; unpack it first",
+			name);
 	if (skip_prefix(text, "PK\3\4"))
 		return fail("%s is a workbook or an archive; save it as CSV",
 			    name);
@@ -67,20 +67,21 @@ static int check_text(const char *text, size_t size, const char *name)
 		return 0;
 	for (; *text; text++)
 		line += *text == '\n';
-	return fail("%s, line %" PRIu64
-		    ": there is a NUL byte; a span log is text in UTF-8",
-		    name, line);
+	return fail(
+		"%s, line %" PRIu64
+		": there is a NUL byte; a span log is CSV or JSON in UTF-8, and not protobuf",
+		name, line);
 }
 
-char *csv_load(FILE *file, const char *name, size_t *size)
+char *csv_load(struct input *input, size_t *size)
 {
-	char *text = read_all(file, size);
-	int err;
+	const char *name = input->log->name;
+	char *text = read_all(input, size);
+	int err = -1;
 
-	if (ferror(file)) {
-		err = fail("cannot read %s: %s; check the path", name,
-			   strerror(errno));
-	} else {
+	if (*size >= MAX_BYTES) {
+		set_error("%s is 2 GiB of CSV or more; split it", name);
+	} else if (!input->failed) {
 		if (skip_prefix(text, "\xff\xfe") ||
 		    skip_prefix(text, "\xfe\xff"))
 			convert_utf16(&text, size);

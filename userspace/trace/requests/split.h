@@ -1,13 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Where the time of a request, or of the mean of several, went. */
-#ifndef LOCKSTAT_TRACE_ANALYSIS_SPLIT_H
-#define LOCKSTAT_TRACE_ANALYSIS_SPLIT_H
+#ifndef LOCKSTAT_TRACE_REQUESTS_SPLIT_H
+#define LOCKSTAT_TRACE_REQUESTS_SPLIT_H
 
-#include "trace/spans/pieces.h"
+#include "trace/spans/critical.h"
 
-struct lock_split {
+/* The parts that are divided again by name: a lock's, or another service's. */
+enum named {
+	NAMED_LOCK,
+	NAMED_PEER,
+	NR_NAMED
+};
+
+static inline enum part named_part(enum named named)
+{
+	return named == NAMED_LOCK ? PART_LOCK : PART_REMOTE;
+}
+
+struct named_split {
 	const char *name;
-	/* Its share of PART_LOCK. */
 	uint64_t ns;
 };
 
@@ -17,14 +28,18 @@ struct stage_split {
 	uint64_t total_ns, parts[NR_PARTS];
 	/* How much of PART_QUEUE the worker that took the span was throttled. */
 	uint64_t queue_throttled_ns;
-	/* Of struct lock_split by name, most time first. */
-	struct map locks;
+	/* How much of it the thread had other requests open too, or is not certain. */
+	uint64_t shared_ns, inexact_ns;
+	/* Of struct named_split by name, most time first. */
+	struct map named[NR_NAMED];
 };
 
 struct split {
-	size_t nr_requests;
+	/* All of them, and those that a quota held. */
+	size_t nr_requests, nr_throttled;
 	/* The stages' totals add up to it, and so do @parts. */
 	uint64_t total_ns, parts[NR_PARTS];
+	uint64_t shared_ns, inexact_ns;
 	/* Of struct stage_split, in the stages' order. */
 	struct map stages;
 };
@@ -35,7 +50,8 @@ void split_requests(struct split *split, const struct request *const requests[],
 /* All zeroes if the requests spent no time there. */
 const struct stage_split *split_stage(const struct split *split,
 				      const struct stage *stage);
-uint64_t split_lock_ns(const struct stage_split *split, const char *name);
+uint64_t split_named_ns(const struct stage_split *split, enum named named,
+			const char *name);
 void split_free(struct split *split);
 
 #endif

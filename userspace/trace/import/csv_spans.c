@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "trace/spans/rows.h"
+/* The CSV span log: its header, and each row checked by itself. */
+#include "trace/import/importers.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "common/units.h"
+#include "trace/import/csv.h"
+#include "trace/import/wall_time.h"
 #include "trace/progress.h"
-#include "trace/spans/csv.h"
 
 #define HEADER "request,stage,tid,queued_ns,start_ns,end_ns"
 #define SEPARATORS ",;\t| "
 /* A title or comments may come before the header. */
 #define MAX_HEADER_ROW 50
-#define MAX_NAME 1024
+/* Fewer seconds than these are no time of day. */
+#define LEAST_WALL_SECONDS 1000000000
 #define SHOWN(field) (int)min_u64((field)->len, 60), (field)->text
 
 enum column {
@@ -38,11 +41,6 @@ struct header {
 	/* One such as "start_us". */
 	struct csv_field other_unit;
 };
-
-const char *stamp_name(enum stamp stamp)
-{
-	return column_names[COLUMN_FIRST_STAMP + stamp];
-}
 
 /* "Queued ns", "queuedNs" and "# queued_ns" are all one name. */
 static bool is_named(const struct csv_field *field, const char *name)
@@ -129,11 +127,12 @@ static struct header likeliest_header(struct csv csv)
 
 static int check_header(const struct span_log *log, const struct header *header)
 {
-	const uint64_t line = header->csv.line;
+	const struct place line = { header->csv.line };
 
 	if (header->nr_found < 2)
-		return span_log_fail(log, 1,
-				     "there is no header; start with " HEADER);
+		return span_log_fail(
+			log, (struct place){ 1 },
+			"there is no header, and this is not JSON from the start; begin CSV with " HEADER);
 	if (header->repeated)
 		return span_log_fail(log, line,
 				     "two columns are named %s; rename one",
@@ -155,15 +154,16 @@ static int check_header(const struct span_log *log, const struct header *header)
 }
 
 struct parser {
-	struct rows *rows;
-	struct span_log *log;
+	struct drafts *drafts;
+	struct origin *origin;
 	struct header header;
 	struct csv csv;
 	struct csv_field fields[NR_COLUMNS];
 };
 
 #define row_fail(parser, ...)                                                  \
-	span_log_fail((parser)->log, (parser)->csv.line, __VA_ARGS__)
+	span_log_fail((parser)->drafts->log,                                   \
+		      (struct place){ (parser)->csv.line }, __VA_ARGS__)
 
 /* Returns how many fields there are up to the last that is not empty. */
 static size_t split_row(struct parser *parser)
@@ -201,58 +201,68 @@ static int parse_number(struct parser *parser, enum column column, uint64_t max,
 	if (column == COLUMN_TID)
 		why = "is no thread id; write what gettid() returns";
 	else if (rest == end)
-		why = "is too large; use CLOCK_MONOTONIC, in nanoseconds";
+		why = "is too large; write nanoseconds";
 	else if (memmem(rest, end - rest, "E+", 2) ||
 		 memmem(rest, end - rest, "e+", 2))
 		why = "has lost digits to a spreadsheet or a float; write whole nanoseconds";
 	else if (memchr(rest, ':', end - rest))
-		why = "is a time of day; use CLOCK_MONOTONIC, in nanoseconds";
+		why = "is a time of day without its date or zone; write it as 2026-01-31T12:00:00.123456Z";
 	else if (*rest == '.' && !memchr(rest + 1, '.', end - rest - 1))
 		why = "has a fraction, as seconds would; write whole nanoseconds";
 	return row_fail(parser, "%s '%.*s' %s", column_names[column],
 			SHOWN(field), why);
 }
 
-static int parse_times(struct parser *parser, struct row *row)
+static int parse_stamp(struct parser *parser, enum stamp stamp, uint64_t *ns)
 {
-	for (size_t s = 0; s < NR_STAMPS; s++)
-		if (parse_number(parser, COLUMN_FIRST_STAMP + s, INT64_MAX,
-				 &row->ns[s]))
-			return -1;
-	for (size_t s = 1; s < NR_STAMPS; s++)
-		if (row->ns[s] < row->ns[s - 1])
-			return row_fail(
-				parser,
-				"%s is %s before %s; all three are moments on one clock, CLOCK_MONOTONIC, in one unit, nanoseconds",
-				stamp_name(s),
-				format_duration(row->ns[s - 1] - row->ns[s])
-					.text,
-				stamp_name(s - 1));
-	return 0;
+	const enum column column = COLUMN_FIRST_STAMP + stamp;
+	const struct csv_field *field = &parser->fields[column];
+	const char *point = memchr(field->text, '.', field->len);
+	const size_t decimals = point ? field->text + field->len - point - 1 :
+					0;
+
+	/* A data frame's ".0" follows nanoseconds. */
+	if (decimals && (decimals > 1 || point[1] != '0') &&
+	    parse_seconds(field->text, field->len, ns) &&
+	    *ns >= LEAST_WALL_SECONDS * NSEC_PER_SEC &&
+	    (*ns % NSEC_PER_SEC || decimals > 2))
+		return 0;
+	if (memchr(field->text, ':', field->len) &&
+	    parse_date(field->text, field->len, ns))
+		return 0;
+	return parse_number(parser, column, INT64_MAX, ns);
 }
 
-static int parse_names(struct parser *parser, struct row *row)
+static int parse_draft(struct parser *parser)
 {
 	const size_t prefix = strlen(LOCK_PREFIX);
 	char name[MAX_NAME + 1];
-	size_t len, skipped = 0;
+	size_t len = csv_unquote(&parser->fields[COLUMN_REQUEST], name);
+	struct draft *draft = drafts_add(parser->drafts, name, len,
+					 (struct place){ parser->csv.line });
+	size_t skipped = 0;
+	uint64_t tid;
 
-	len = csv_unquote(&parser->fields[COLUMN_REQUEST], name);
-	row->request = map_get(&parser->log->requests, name, len,
-			       sizeof(*row->request));
-	row->request->id = map_key(row->request);
+	if (parse_number(parser, COLUMN_TID, INT32_MAX, &tid))
+		return -1;
+	draft->tid = tid;
+	draft->origin = parser->origin;
+	for (size_t s = 0; s < NR_STAMPS; s++)
+		if (parse_stamp(parser, s, &draft->ns[s]))
+			return -1;
 
 	len = csv_unquote(&parser->fields[COLUMN_STAGE], name);
 	name[len] = '\0';
-	row->is_lock = !strncasecmp(name, LOCK_PREFIX, prefix);
-	if (row->is_lock)
+	if (!strncasecmp(name, LOCK_PREFIX, prefix)) {
+		draft->role = ROLE_SECTION;
 		skipped = prefix + strspn(name + prefix, " ");
-	if (skipped == len)
+	}
+	draft->name =
+		drafts_text(parser->drafts, name + skipped, len - skipped);
+	if (!draft->name)
 		return row_fail(parser,
 				"the lock has no name; write " LOCK_PREFIX
 				"NAME");
-	row->name = map_key(map_get(&parser->rows->names, name + skipped,
-				    len - skipped, 0));
 	return 0;
 }
 
@@ -279,8 +289,6 @@ static int check_fields(struct parser *parser, size_t used)
 					"%s is over %d bytes long; shorten it",
 					column_names[c], MAX_NAME);
 	}
-	if (parser->csv.line > UINT32_MAX)
-		return row_fail(parser, "the log is too long; split it");
 	return 0;
 }
 
@@ -308,8 +316,6 @@ static bool at_comment(const struct csv *csv)
 
 static int parse_row(struct parser *parser)
 {
-	struct row row = { .line = parser->csv.line };
-	uint64_t tid;
 	size_t used;
 
 	if (at_comment(&parser->csv))
@@ -317,45 +323,40 @@ static int parse_row(struct parser *parser)
 	used = split_row(parser);
 	if (!parser->csv.fault && (!used || repeats_header(parser)))
 		return 0;
-	if (check_fields(parser, used) ||
-	    parse_number(parser, COLUMN_TID, INT32_MAX, &tid) ||
-	    parse_times(parser, &row) || parse_names(parser, &row))
-		return -1;
-	row.tid = tid;
-	*APPEND(parser->rows->rows, parser->rows->nr) = row;
-	return 0;
+	return check_fields(parser, used) ?: parse_draft(parser);
 }
 
-int rows_parse(struct rows *rows, struct span_log *log, FILE *file)
+int import_csv(struct drafts *drafts, struct input *input)
 {
-	struct parser parser = { rows, log };
+	struct parser parser = {
+		drafts, drafts_origin(drafts, (struct identity){ 0 })
+	};
+	const struct span_log *log = drafts->log;
 	size_t size;
-	char *text = csv_load(file, log->name, &size);
+	char *text = csv_load(input, &size);
 	int err;
 
-	*rows = (struct rows){ 0 };
 	if (!text)
 		return -1;
+	drafts->stamp_names = &column_names[COLUMN_FIRST_STAMP];
 	parser.header = likeliest_header(
 		(struct csv){ text, text + size, .next_line = 1 });
 	parser.csv = parser.header.csv;
-	err = size ? check_header(log, &parser.header) :
-		     fail("%s is empty; a span log starts with " HEADER,
-			  log->name);
+	if (!size)
+		err = fail("%s is empty; a span log starts with " HEADER,
+			   log->name);
+	else if (parser.header.nr_found < 2 && looks_like_json(text))
+		err = fail("%s is JSON in UTF-16; save it as UTF-8", log->name);
+	else
+		err = check_header(log, &parser.header);
 	while (!err && csv_next_row(&parser.csv)) {
 		err = parse_row(&parser);
 		progress_tick(parser.csv.next - text, size);
 	}
-	if (!err && !rows->nr)
+	if (!err && !drafts->nr)
 		err = span_log_fail(
-			log, parser.header.csv.line,
+			log, (struct place){ parser.header.csv.line },
 			"no row follows the header; check that the program flushed its log");
 	free(text);
 	return err;
-}
-
-void rows_free(struct rows *rows)
-{
-	free(rows->rows);
-	map_free(&rows->names, NULL);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "trace/analysis/requests.h"
+#include "trace/requests/report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,6 +17,7 @@ struct stage_samples {
 	struct readings queue_ns;
 	double busy_ns, squared_deviations;
 	const struct worker *last_worker;
+	uint64_t busy_until_ns;
 };
 
 static int compare_ranked(const void *a, const void *b)
@@ -74,11 +75,19 @@ static void add_span(struct stage_report *stage, struct stage_samples *samples,
 
 	readings_add(&samples->queue_ns, span->start_ns - span->queued_ns);
 	stage->nr_spans++;
-	samples->busy_ns += ns;
 	stage->service_ns += deviation / (double)stage->nr_spans;
 	samples->squared_deviations += deviation * (ns - stage->service_ns);
-	stage->nr_workers += samples->last_worker != span->worker;
-	samples->last_worker = span->worker;
+	stage->lacks_threads |= !span_thread(span);
+	stage->hides_load |= !span_thread(span) || span->worker->overlap[0];
+	if (samples->last_worker != span->worker) {
+		stage->nr_workers += span_thread(span) != NULL;
+		samples->last_worker = span->worker;
+		samples->busy_until_ns = 0;
+	}
+	/* A span may lie within another of its name. */
+	samples->busy_ns += (double)sub_saturating(
+		span->end_ns, max_u64(span->start_ns, samples->busy_until_ns));
+	samples->busy_until_ns = max_u64(samples->busy_until_ns, span->end_ns);
 }
 
 static double share_of(const struct split *split, const struct stage *stage)
@@ -101,6 +110,8 @@ static void finish_stage(struct stage_report *stage,
 					(double)stage->nr_spans) /
 				   stage->service_ns;
 	}
+	if (stage->hides_load)
+		stage->utilization = NAN;
 	stage->share = share_of(&report->cohorts[COHORT_ALL], stage->stage);
 	stage->worst_share =
 		share_of(&report->cohorts[COHORT_WORST], stage->stage);
@@ -124,14 +135,19 @@ static void report_stages(struct request_report *report,
 		}
 	}
 
-	report->bottleneck = report->stages;
+	/* In a trace, a span is busy for as long as its children are. */
+	report->bottleneck = log->has_trees ? NULL : report->stages;
 	for (size_t s = 0; s < log->stages.nr; s++) {
 		struct stage_report *stage = &report->stages[s];
 
 		stage->stage = log->stages.values[s];
+		stage->hides_load |= span_log_is_coarse(log);
 		finish_stage(stage, &samples[s], report,
 			     log->end_ns - log->start_ns);
-		if (stage->utilization > report->bottleneck->utilization)
+		if (isnan(stage->utilization))
+			report->bottleneck = NULL;
+		else if (report->bottleneck &&
+			 stage->utilization > report->bottleneck->utilization)
 			report->bottleneck = stage;
 	}
 	free(samples);

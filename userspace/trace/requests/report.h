@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A span log's requests and stages, summed up. */
-#ifndef LOCKSTAT_TRACE_ANALYSIS_REQUESTS_H
-#define LOCKSTAT_TRACE_ANALYSIS_REQUESTS_H
+#ifndef LOCKSTAT_TRACE_REQUESTS_REPORT_H
+#define LOCKSTAT_TRACE_REQUESTS_REPORT_H
 
-#include "trace/analysis/split.h"
+#include "trace/requests/split.h"
 
 enum cohort {
 	/* The tenth of the requests around the median. */
@@ -16,7 +16,10 @@ enum cohort {
 struct stage_report {
 	const struct stage *stage;
 	size_t nr_spans, nr_workers;
-	/* The share of its workers' time that they spent in it. */
+	bool lacks_threads;
+	/* Its spans lack threads, overlap on one, or are timed too coarsely. */
+	bool hides_load;
+	/* The share of its workers' time that they spent in it; NAN if it hides that. */
 	double utilization;
 	uint64_t queue_p99_ns;
 	/* The time from start to end: its mean, and its deviation over that. */
@@ -30,12 +33,12 @@ struct request_report {
 	struct split cohorts[NR_COHORTS];
 	/* In the order of the log's stages. */
 	struct stage_report *stages;
+	/* NULL unless every stage's utilization is known. */
 	const struct stage_report *bottleneck;
 	/* Every request, slowest first. */
 	const struct request **ranking;
 };
 
-/* The log's workers must have been matched. */
 void request_report_build(struct request_report *report,
 			  const struct span_log *log);
 void request_report_free(struct request_report *report);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "trace/analysis/excerpt.h"
+#include "trace/requests/excerpt.h"
 
 #include <stdlib.h>
-
-#include "trace/threads/history.h"
 
 /* A span of a request that was asked for. */
 struct watch {
@@ -27,6 +25,7 @@ void excerpt_of_range(struct excerpt *excerpt,
 	*APPEND(excerpt->periods, excerpt->nr_periods) = (struct period){
 		start + min_u64(from, length),
 		start + min_u64(to, length),
+		.has_all_threads = true,
 	};
 }
 
@@ -51,10 +50,14 @@ static void add_request(struct excerpt *excerpt, struct map *watches,
 
 	for (size_t i = 0; i < request->nr_spans; i++) {
 		const struct span *span = &request->spans[i];
-		const uint32_t tid = span->worker->history->thread.tid;
-		struct watches *own = MAP_GET(watches, tid, struct watches);
+		const struct thread_history *thread = span_thread(span);
+		struct watches *own;
 
-		add_thread(period, tid);
+		period->has_all_threads |= span->worker && !thread;
+		if (!thread)
+			continue;
+		own = MAP_GET(watches, thread->thread.tid, struct watches);
+		add_thread(period, thread->thread.tid);
 		*APPEND(own->all, own->nr) =
 			(struct watch){ span, excerpt->nr_periods - 1 };
 	}
@@ -150,7 +153,7 @@ uint64_t excerpt_count_waits(const struct excerpt *excerpt,
 
 bool period_has_thread(const struct period *period, uint32_t tid)
 {
-	return !period->tids.nr || MAP_FIND(&period->tids, tid);
+	return period->has_all_threads || MAP_FIND(&period->tids, tid);
 }
 
 bool period_meets(const struct period *period, uint64_t from, uint64_t to)

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The part of a recording that a timeline shows: some threads, at some times. */
-#ifndef LOCKSTAT_TRACE_ANALYSIS_EXCERPT_H
-#define LOCKSTAT_TRACE_ANALYSIS_EXCERPT_H
+#ifndef LOCKSTAT_TRACE_REQUESTS_EXCERPT_H
+#define LOCKSTAT_TRACE_REQUESTS_EXCERPT_H
 
 #include "trace/spans/log.h"
 
 /* Its times are on CLOCK_MONOTONIC. */
 struct period {
 	uint64_t from_ns, to_ns;
-	/* A set of the host's thread ids; if empty, all. */
+	/* A set of the host's thread ids. */
 	struct map tids;
+	bool has_all_threads;
 };
 
 struct excerpt {
