@@ -10,7 +10,7 @@ export CMD
 .PHONY: guest-build vm-run vm-shell demo test stress bench lint format
 .PHONY: fuzz test-host bench-host
 .PHONY: test-all test-configs bench-requests bench-whatif bench-causes
-.PHONY: test-release test-cost test-software promises
+.PHONY: test-release test-cost test-software test-traces promises
 
 guest-build:
 	@$(RIG)/build module reader
@@ -44,6 +44,9 @@ test-cost:
 
 test-software:
 	@selftests/software/run $(TEST)
+
+test-traces:
+	@selftests/traces/run $(TEST)
 
 stress:
 	@$(RIG)/stress
