@@ -11,6 +11,7 @@
 #include "trace/causes/holds.h"
 #include "trace/model/endings.h"
 #include "trace/progress.h"
+#include "trace/search.h"
 
 /* Of a lock's waits, how many must lead to a hold that is seen, for it to queue. */
 #define SEEN_SHARE 0.7
@@ -275,21 +276,15 @@ static void add_request(struct plot *plot, const struct chosen_wait *wait)
 {
 	const struct thread_history *server = absence_awaited(wait->absence);
 	const uint64_t asked_ns = wait->absence->start_ns;
-	size_t low = 0, high;
+	size_t next;
 
 	if (!server || !server->is_recorded || wait->absence->lock ||
 	    asked_ns == wait->absence->runnable_ns)
 		return;
-	for (high = server->nr_wakes; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (server->wakes[middle].ns >= wait->absence->runnable_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
+	next = FIRST_FROM(server->wakes, server->nr_wakes, ns,
+			  wait->absence->runnable_ns);
 	add_signal(plot, wait->thread, asked_ns, server,
-		   max_u64(asked_ns, low ? server->wakes[low - 1].ns : 0));
+		   max_u64(asked_ns, next ? server->wakes[next - 1].ns : 0));
 }
 
 static int compare_cues(const void *a, const void *b)

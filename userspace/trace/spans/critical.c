@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "trace/search.h"
 #include "trace/spans/crowd.h"
 
 /*
@@ -139,24 +140,16 @@ void walk_request(const struct request *request, piece_fn *visit, void *context)
 uint64_t piece_shared_ns(const struct piece *piece)
 {
 	const struct worker *worker = piece->span->worker;
-	size_t low = 0, high = piece->thread ? worker->nr_shared : 0;
 	uint64_t ns = 0;
 
-	if (!high)
+	if (!piece->thread)
 		return 0;
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (worker->shared[middle].to_ns > piece->start_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	for (; low < worker->nr_shared &&
-	       worker->shared[low].from_ns < piece->end_ns;
-	     low++)
-		ns += min_u64(worker->shared[low].to_ns, piece->end_ns) -
-		      max_u64(worker->shared[low].from_ns, piece->start_ns);
+	for (size_t i = FIRST_ABOVE(worker->shared, worker->nr_shared, to_ns,
+				    piece->start_ns);
+	     i < worker->nr_shared && worker->shared[i].from_ns < piece->end_ns;
+	     i++)
+		ns += min_u64(worker->shared[i].to_ns, piece->end_ns) -
+		      max_u64(worker->shared[i].from_ns, piece->start_ns);
 	return ns;
 }
 

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "trace/search.h"
+
 /* The worst comes first. At any other moment, all the threads are asleep. */
 static const enum part ranking[] = { PART_THROTTLED, PART_LOCK, PART_RUNQUEUE,
 				     PART_HANDOFF,   PART_CPU,	PART_IO };
@@ -81,17 +83,9 @@ struct crowd *crowd_new(const struct thread_history *const *threads, size_t nr)
 static const struct stretch *stretch_after(const struct layer *layer,
 					   uint64_t ns)
 {
-	size_t low = 0, high = layer->nr;
+	const size_t i = FIRST_ABOVE(layer->stretches, layer->nr, end_ns, ns);
 
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (layer->stretches[middle].end_ns > ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low < layer->nr ? &layer->stretches[low] : NULL;
+	return i < layer->nr ? &layer->stretches[i] : NULL;
 }
 
 void walk_crowd(const struct crowd *crowd, const struct span *span,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/spans/pieces.h"
 
+#include "trace/search.h"
+
 struct walk {
 	struct piece piece;
 	uint64_t limit_ns;
@@ -26,20 +28,15 @@ static void step(struct walk *walk, enum part part, uint64_t ns)
 static const char *awaited_lock(const struct span *span,
 				const struct absence *absence)
 {
-	size_t low = 0, high = span ? span->nr_sections : 0;
+	size_t next;
 
 	if (absence->kind == ABSENCE_PREEMPT)
 		return NULL;
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (span->sections[middle].queued_ns < absence->runnable_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low && absence->start_ns < span->sections[low - 1].start_ns)
-		return span->sections[low - 1].lock->name;
+	next = span ? FIRST_FROM(span->sections, span->nr_sections, queued_ns,
+				 absence->runnable_ns) :
+		      0;
+	if (next && absence->start_ns < span->sections[next - 1].start_ns)
+		return span->sections[next - 1].lock->name;
 	return absence->kind == ABSENCE_LOCK ? absence->lock->name : NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "trace/progress.h"
+#include "trace/search.h"
 
 /* The drafts of one trace, by id. */
 struct trace {
@@ -64,18 +65,9 @@ static int drop_repeats(const struct linker *linker, struct trace trace)
 
 static struct draft *find_first(struct trace trace, uint64_t id)
 {
-	size_t low = 0, high = trace.nr;
+	const size_t i = FIRST_FROM(trace.all, trace.nr, id, id);
 
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (trace.all[middle].id < id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < trace.nr && trace.all[low].id == id ? &trace.all[low] :
-							   NULL;
+	return i < trace.nr && trace.all[i].id == id ? &trace.all[i] : NULL;
 }
 
 static struct draft *find_parent(struct trace trace, const struct draft *draft)

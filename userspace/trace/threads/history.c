@@ -6,6 +6,7 @@
 #include "common/units.h"
 #include "trace/analysis/finder.h"
 #include "trace/progress.h"
+#include "trace/search.h"
 #include "trace/threads/guesses.h"
 
 #define SO "and a wait that is missing would count as time on the CPU"
@@ -296,32 +297,12 @@ void history_free(struct history *history)
 
 size_t sample_from(const struct thread_history *thread, uint64_t ns)
 {
-	size_t low = 0, high = thread->nr_samples;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (thread->samples[middle].ns >= ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return FIRST_FROM(thread->samples, thread->nr_samples, ns, ns);
 }
 
 size_t absence_after(const struct thread_history *thread, uint64_t ns)
 {
-	size_t low = 0, high = thread->nr;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (thread->absences[middle].end_ns > ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return FIRST_ABOVE(thread->absences, thread->nr, end_ns, ns);
 }
 
 bool was_off_cpu(const struct thread_history *thread, uint64_t ns,
