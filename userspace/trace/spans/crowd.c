@@ -18,7 +18,6 @@ struct stretch {
 struct layer {
 	struct stretch *stretches;
 	size_t nr;
-	enum part part;
 };
 
 struct crowd {
@@ -27,12 +26,16 @@ struct crowd {
 
 static void add_piece(const struct piece *piece, void *context)
 {
-	struct layer *layer = context;
+	struct crowd *crowd = context;
 
-	if (piece->part == layer->part)
-		*APPEND(layer->stretches, layer->nr) =
-			(struct stretch){ piece->start_ns, piece->end_ns,
-					  piece->lock };
+	for (size_t rank = 0; rank < ARRAY_SIZE(ranking); rank++) {
+		struct layer *layer = &crowd->layers[rank];
+
+		if (piece->part == ranking[rank])
+			*APPEND(layer->stretches, layer->nr) =
+				(struct stretch){ piece->start_ns,
+						  piece->end_ns, piece->lock };
+	}
 }
 
 static int compare_stretches(const void *a, const void *b)
@@ -67,15 +70,11 @@ struct crowd *crowd_new(const struct thread_history *const *threads, size_t nr)
 {
 	struct crowd *crowd = xcalloc(1, sizeof(*crowd));
 
-	for (size_t rank = 0; rank < ARRAY_SIZE(ranking); rank++) {
-		struct layer *layer = &crowd->layers[rank];
-
-		layer->part = ranking[rank];
-		for (size_t i = 0; i < nr; i++)
-			walk_thread(threads[i], NULL, threads[i]->begin_ns,
-				    threads[i]->end_ns, add_piece, layer);
-		flatten(layer);
-	}
+	for (size_t i = 0; i < nr; i++)
+		walk_thread(threads[i], NULL, threads[i]->begin_ns,
+			    threads[i]->end_ns, add_piece, crowd);
+	for (size_t rank = 0; rank < ARRAY_SIZE(ranking); rank++)
+		flatten(&crowd->layers[rank]);
 	return crowd;
 }
 
