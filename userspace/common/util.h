@@ -14,6 +14,7 @@
 
 /* A script saved on Windows leaves a CR on the last word of each line. */
 #define BLANKS " \t\r\n"
+#define HEX_DIGITS "0123456789abcdef"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(n) __attribute__((format(printf, n, (n) + 1)))

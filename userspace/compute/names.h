@@ -7,7 +7,6 @@
 
 #include "compute/snapshot.h"
 
-#define HEX_DIGITS "0123456789abcdef"
 #define CONTAINER_ID_LEN 64
 #define POD_UID_LEN 36
 

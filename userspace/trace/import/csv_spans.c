@@ -15,8 +15,6 @@
 #define SEPARATORS ",;\t| "
 /* A title or comments may come before the header. */
 #define MAX_HEADER_ROW 50
-/* Fewer seconds than these are no time of day. */
-#define LEAST_WALL_SECONDS 1000000000
 #define SHOWN(field) (int)min_u64((field)->len, 60), (field)->text
 
 enum column {
@@ -224,8 +222,7 @@ static int parse_stamp(struct parser *parser, enum stamp stamp, uint64_t *ns)
 	/* A data frame's ".0" follows nanoseconds. */
 	if (decimals && (decimals > 1 || point[1] != '0') &&
 	    parse_seconds(field->text, field->len, ns) &&
-	    *ns >= LEAST_WALL_SECONDS * NSEC_PER_SEC &&
-	    (*ns % NSEC_PER_SEC || decimals > 2))
+	    *ns >= LEAST_WALL_NS && (*ns % NSEC_PER_SEC || decimals > 2))
 		return 0;
 	if (memchr(field->text, ':', field->len) &&
 	    parse_date(field->text, field->len, ns))

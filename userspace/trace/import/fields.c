@@ -7,8 +7,6 @@
 
 #include "common/units.h"
 
-#define HEX_DIGITS "0123456789abcdef"
-
 struct json_object *member(struct json_object *object, const char *key)
 {
 	struct json_object *value = NULL;
@@ -173,7 +171,7 @@ int add_traced_span(struct importer *importer, const struct fields *fields)
 {
 	struct drafts *drafts = importer->drafts;
 	struct draft *draft, filled = fields->draft;
-	char trace[33];
+	char trace[TRACE_ID_DIGITS + 1];
 
 	if (drafts->nr && !drafts->log->has_trees)
 		return importer_fail(

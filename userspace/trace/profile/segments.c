@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include "common/units.h"
-#include "compute/names.h"
 
 #define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
 #define BOOT_ID_LEN (sizeof(struct boot_id) - 1)

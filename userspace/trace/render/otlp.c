@@ -13,7 +13,6 @@
 #define MIN_WAIT_NS (100 * NSEC_PER_USEC)
 /* The collector reads lines of up to 1 MiB. */
 #define SPANS_A_LINE 200
-#define TRACE_ID_DIGITS 32
 
 struct exporter {
 	struct json json;
@@ -201,7 +200,7 @@ static void name_trace(struct exporter *exporter, const struct request *request)
 		derive_id(crc32(0, (const Bytef *)id, len),
 			  request->arrival_ns + exporter->wall_offset_ns);
 	if (exporter->log->has_trees ||
-	    (len == TRACE_ID_DIGITS && !id[strspn(id, "0123456789abcdef")]))
+	    (len == TRACE_ID_DIGITS && !id[strspn(id, HEX_DIGITS)]))
 		memcpy(exporter->trace, id, TRACE_ID_DIGITS);
 	else
 		snprintf(exporter->trace, sizeof(exporter->trace),

@@ -33,7 +33,7 @@ struct request_report {
 	struct split cohorts[NR_COHORTS];
 	/* In the order of the log's stages. */
 	struct stage_report *stages;
-	/* NULL unless every stage's utilization is known. */
+	/* NULL for a trace, and unless every stage's utilization is known. */
 	const struct stage_report *bottleneck;
 	/* Every request, slowest first. */
 	const struct request **ranking;

@@ -7,8 +7,6 @@
 #include "common/units.h"
 
 #define DAY_NS (86400.0 * NSEC_PER_SEC)
-/* No host has been up for 31 years. */
-#define LEAST_WALL_NS (NSEC_PER_SEC * NSEC_PER_SEC)
 /* For clocks that count whole microseconds, or are rounded to a double. */
 #define SLACK_NS (2 * NSEC_PER_USEC)
 /* The recorder's reading of the two clocks is a little off too. */

@@ -3,14 +3,22 @@
 
 #include <stdlib.h>
 
+struct request *drafts_request(struct drafts *drafts, const char *id,
+			       size_t len)
+{
+	struct request *request =
+		map_get(&drafts->log->requests, id, len, sizeof(*request));
+
+	request->id = map_key(request);
+	return request;
+}
+
 struct draft *drafts_add(struct drafts *drafts, const char *request, size_t len,
 			 struct place place)
 {
 	struct draft *draft = APPEND(drafts->all, drafts->nr);
 
-	draft->request = map_get(&drafts->log->requests, request, len,
-				 sizeof(struct request));
-	draft->request->id = map_key(draft->request);
+	draft->request = drafts_request(drafts, request, len);
 	draft->place = place;
 	return draft;
 }

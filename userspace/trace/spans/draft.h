@@ -6,6 +6,8 @@
 #include "trace/spans/log.h"
 
 #define MAX_NAME 1024
+/* No host has been up for 31 years. */
+#define LEAST_WALL_NS (NSEC_PER_SEC * NSEC_PER_SEC)
 
 enum stamp {
 	STAMP_QUEUED,
@@ -88,6 +90,9 @@ struct drafts {
 	const char *const *stamp_names;
 };
 
+/* The request of that id, which is added if it is new. */
+struct request *drafts_request(struct drafts *drafts, const char *id,
+			       size_t len);
 /* The result lasts until the next call. */
 struct draft *drafts_add(struct drafts *drafts, const char *request, size_t len,
 			 struct place place);

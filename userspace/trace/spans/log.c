@@ -6,8 +6,6 @@
 
 #include "trace/spans/crowd.h"
 
-#define TRACE_ID_DIGITS 32
-
 struct span_log *span_log_new(const char *name)
 {
 	struct span_log *log = xcalloc(1, sizeof(*log));

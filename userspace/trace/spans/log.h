@@ -7,6 +7,7 @@
 #include "trace/threads/history.h"
 
 #define LOCK_PREFIX "lock:"
+#define TRACE_ID_DIGITS 32
 /* It marks the spans that we write, which are not to be read back. */
 #define OWN_SPAN_ATTRIBUTE "lockstat.part"
 

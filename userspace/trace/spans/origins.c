@@ -85,7 +85,7 @@ static bool is_host(const struct recording *recording, const char *name)
 static bool is_container_id(const char *text)
 {
 	return text && strlen(text) >= SHORT_ID_DIGITS &&
-	       !text[strspn(text, "0123456789abcdef")];
+	       !text[strspn(text, HEX_DIGITS)];
 }
 
 static bool is_named_by(const struct recorded_cgroup *cgroup,

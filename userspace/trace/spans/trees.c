@@ -15,7 +15,7 @@ struct trace {
 
 struct linker {
 	struct drafts *drafts;
-	/* Room for the largest trace so far. */
+	/* Room for any one trace. */
 	struct draft **order;
 	bool has_proper_root;
 };
@@ -124,9 +124,7 @@ static void make_root(struct linker *linker, struct draft *draft)
 	if (trace->nr_spans++) {
 		char *id = xasprintf("%s/%016" PRIx64, trace->id, draft->id);
 
-		draft->request = map_get(&linker->drafts->log->requests, id,
-					 strlen(id), sizeof(*trace));
-		draft->request->id = map_key(draft->request);
+		draft->request = drafts_request(linker->drafts, id, strlen(id));
 		free(id);
 	}
 	draft->request->is_left_out = is_orphan(draft);
