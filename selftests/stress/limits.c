@@ -181,6 +181,12 @@ static uint64_t switches_accounted(void)
 	return count;
 }
 
+static bool tasks_have_overflowed(void)
+{
+	window_close();
+	return dropped("task_table_full");
+}
+
 /*
  * Every switch-in is a sample or a drop. Taking a snapshot causes a few, so one
  * tracer runs just inside the two snapshots and another just outside.
@@ -201,6 +207,8 @@ TEST_F(limits, tables_far_too_small)
 	storm_start(STORM_CGROUPS);
 	storm_start(STORM_FORKS);
 	sleep_ns(scaled(10 * SEC));
+	/* On a slow host, a short run ends before the storms have filled the table. */
+	MUST(EVENTUALLY(tasks_have_overflowed()));
 	storms_stop();
 	tracer_switch("inner", "0");
 	count = switches_accounted() - count;
