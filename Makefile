@@ -5,6 +5,12 @@
 KVERSION ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVERSION)/build
 
+# A module needs its kernel's kind of compiler, and Kbuild does not choose it.
+kernel_has = $(shell grep -sx 'CONFIG_$(1)=y' '$(KDIR)/include/config/auto.conf')
+TOOLCHAIN = $(if $(LLVM)$(filter command,$(origin CC)),, \
+	$(if $(call kernel_has,CC_IS_CLANG), \
+		$(if $(call kernel_has,LD_IS_LLD),LLVM=1,CC=clang)))
+
 .PHONY: all module userspace clean
 
 all: module userspace
@@ -16,7 +22,7 @@ module:
 		     'kernel-devel-$(KVERSION) (Fedora, RHEL), or set KDIR.'; \
 		echo '"make demo" and "make test" need neither.'; \
 		exit 2; } >&2
-	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' $(TOOLCHAIN) modules
 
 userspace:
 	$(MAKE) -C userspace

@@ -50,10 +50,12 @@ void check(void);
 void check(void) { check_trace_callback_type_sched_switch(probe); }
 END
 
-# 5.19 traces contention on the kernel's own locks.
+# 5.19 traces contention on the kernel's own locks. RHEL 9.2 declares the
+# tracepoints and never calls them. The flag came after the calls.
 check HAVE_CONTENTION_TRACEPOINTS "$@" <<'END'
 #include <trace/events/lock.h>
 typeof(check_trace_callback_type_contention_end) *check;
+typeof(LCB_F_MUTEX) flag;
 END
 
 # 6.1 keeps a cgroup's ancestors, and no longer their ids.

@@ -26,7 +26,7 @@ int lockstat_name_init(struct lockstat_name *name,
 	text = kmalloc(len + 1, GFP_KERNEL);
 	if (!text)
 		return -ENOMEM;
-	snprintf(text, len + 1, "/%s", own);
+	scnprintf(text, len + 1, "/%s", own);
 
 	name->text = text;
 	name->cut = len < whole;

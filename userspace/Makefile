@@ -10,7 +10,7 @@ HAS_TRACE_LIBS := $(shell command -v $(PROTOC_C) >/dev/null && \
 	echo 'int main(void) { return 0; }' | \
 	$(CC) $(CPPFLAGS) $(LDFLAGS) -include elfutils/libdwfl.h \
 		-include json-c/json.h -include protobuf-c/protobuf-c.h \
-		-include zlib.h -xc - -o /dev/null $(TRACE_LIBS) 2>/dev/null && echo y)
+		-include linux/openat2.h -include zlib.h -xc - -o /dev/null $(TRACE_LIBS) 2>/dev/null && echo y)
 
 .PHONY: all clean no-trace
 
@@ -20,7 +20,8 @@ no-trace:
 	@echo 'Not building lockstat-trace: it needs libdw-dev, libiberty-dev,' \
 	      'libjson-c-dev, libprotobuf-c-dev, protobuf-c-compiler and zlib1g-dev' \
 	      '(Debian, Ubuntu) or elfutils-devel, binutils-devel, json-c-devel,' \
-	      'protobuf-c-devel, protobuf-c-compiler and zlib-devel (Fedora, RHEL).' >&2
+	      'protobuf-c-devel, protobuf-c-compiler and zlib-devel (Fedora, RHEL),' \
+	      'and a C library with the headers of Linux 5.6 or later.' >&2
 
 $(O)/lockstat-trace: $(TRACE_SOURCES:%.c=$(O)/%.o)
 	$(CC) $(CFLAGS) -Wl,--gc-sections $(LDFLAGS) -o $@ $^ $(TRACE_LIBS)

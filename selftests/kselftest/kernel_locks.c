@@ -166,7 +166,8 @@ static struct pairs trace_finish(void)
 		tid = strtol(dash + 1, &rest, 10);
 		MUST(sscanf(rest, "%*s %15s %*s contention_%7[a-z]: %31s %63s",
 			    context, event, lock, detail) == 4);
-		if (context[2] == '.')
+		/* These mark interrupts. RHEL 9 has one more column before theirs. */
+		if (!strpbrk(context, "hHszZ"))
 			follow(nest_of(nests, tid), event, lock, detail,
 			       &pairs);
 	}

@@ -180,6 +180,8 @@ TEST_F(throttle, long_waits_under_nested_limits)
 	cgroup_write("outer/inner/light", "cpu.weight", "1");
 	/* All start together. Alone, the light one would have many short waits. */
 	heavy = worker_spawn("outer/inner/heavy", 0, FAIR, spin_forever, NULL);
+	/* At 1,000 ticks a second, the light one's turns are short and so come often. */
+	cgroup_write("outer/inner/heavy", "cpu.weight", "200");
 	other = worker_spawn("outer/other", 0, FAIR, spin_forever, NULL);
 	window_open();
 	worker_start(light);

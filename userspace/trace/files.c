@@ -23,7 +23,7 @@ int find_in_root(uint32_t pid, const char *path)
 	root = open(name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (root < 0)
 		return -1;
-	fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	fd = (int)syscall(__NR_openat2, root, path, &how, sizeof(how));
 	close(root);
 	return fd;
 }

@@ -30,6 +30,11 @@
 #define MOST_STACK_RATE 25
 #define LEAST_STACK_RATE 2
 
+/* The older call counts in ints, which hold far more than MAX_HEAP_BYTES. */
+#if !__GLIBC_PREREQ(2, 33)
+#define mallinfo2 mallinfo
+#endif
+
 static sigset_t signals;
 
 /* Whether one has come that tells us to stop. A child's exit ends the wait too. */
