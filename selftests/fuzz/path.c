@@ -4,6 +4,7 @@
 #include "compute/groups.h"
 #include "compute/names.h"
 #include "compute/paths.h"
+#include "compute/pods.h"
 #include "fuzz.h"
 #include "read/select.h"
 
@@ -21,8 +22,11 @@ static void check_text(const char *path)
 
 static void check_names(const struct cgroup *cgroup)
 {
+	char *name = name_at(cgroup->path, cgroup);
 	struct identity identity;
 
+	assert(*name);
+	free(name);
 	identify_path(&identity, cgroup->path);
 	assert(strstr(cgroup->path, identity.unit));
 	assert(strstr(cgroup->path, identity.container_id));
@@ -46,7 +50,7 @@ FUZZ_TEXT(text)
 	snapshot.cgroups[1] = (struct cgroup){ tidy_path(typed), 2, 1 };
 	check_text(text);
 	if (!snapshot_link(&snapshot)) {
-		names_from_logs(&snapshot, &log, 1);
+		name_pods(&snapshot, &log, 1);
 		check_names(&snapshot.cgroups[1]);
 		assert(!*typed ||
 		       select_cgroup(&snapshot,

@@ -103,8 +103,8 @@ TEST(options_survive_pasting_and_crlf_scripts)
 TEST(a_long_name_above_its_rows_leaves_no_gap)
 {
 	expect_output(
-		"./busy-node -v containers=1 -v flat=1 >$T/node;"
-		"lockstat diff $T/node $T/node | awk 'below == 1 { print $2 } { below = /scope$/ }'",
+		"./busy-node -v containers=1 -v flat=1 | sed \"s/pod=web-0/&$(printf %050d 0)/\" >$T/node;"
+		"lockstat diff $T/node $T/node | awk 'below == 1 { print $2 } { below = /app$/ }'",
 		"before");
 }
 

@@ -28,8 +28,7 @@ static struct host sound_host(const char *lines)
 		.has_headers = true,
 		.has_v2 = true,
 		.cpu_available = true,
-		.logs_error = ENOENT,
-		.logs_folder = "/logs",
+		.logs = { { "/containers", ENOENT }, { "/pods", ENOENT } },
 		.snapshot = &snapshot,
 	};
 }
@@ -90,8 +89,10 @@ TEST(doctor_finds_faults_of_the_host)
 	     FINDING_WARNING, "current_clocksource");
 	WITH("", memcpy(host.clocksource, "jiffies", 8), "clock_source",
 	     FINDING_PROBLEM, "current_clocksource");
-	WITH("", host.logs_error = EACCES, "kubernetes", FINDING_WARNING,
-	     "setfacl");
+	WITH("", host.logs[0].error = EACCES, "kubernetes", FINDING_WARNING,
+	     "lockstat:r /containers");
+	WITH("", host.logs[1].error = EACCES, "kubernetes", FINDING_WARNING,
+	     "lockstat:r /pods");
 }
 
 static void expect_holder(const struct host *host, const char *advice)

@@ -189,7 +189,7 @@ TEST(export_options_choose_the_families)
 		"lockstat_omitted_culprits 220");
 	expect_output(
 		NODE("containers=1") "| sed -nE 's/0{9,}//g; s/.*,runtime=(.cont)/\\1/p'",
-		"\"containerd\",container_id=\"1\",pod_uid=\"00000000-0000-4000-8000-\",qos_class=\"Guaranteed\",k8s_namespace=\"shop\",k8s_pod=\"web-0\",k8s_container=\"app\"} 1");
+		"\"containerd\",container_id=\"1\",pod_uid=\"00000000-0000-4000-8000-\",qos_class=\"Guaranteed\",k8s_namespace=\"shop\",k8s_pod=\"web-0\",k8s_container=\"app\",name=\"shop/web-0/app\"} 1");
 }
 
 TEST(export_of_hostile_names_satisfies_promtool)

@@ -39,7 +39,7 @@ void texts_free(struct texts *texts)
 	*texts = (struct texts){ 0 };
 }
 
-static const char *keep_a_while(char *text)
+const char *keep_a_while(char *text)
 {
 	static char *kept[8];
 	static size_t nr;
@@ -52,6 +52,14 @@ static const char *keep_a_while(char *text)
 const char *shown(const char *name)
 {
 	return keep_a_while(escape_name(name));
+}
+
+const char *shown_new(char *name)
+{
+	const char *text = shown(name);
+
+	free(name);
+	return text;
 }
 
 const char *quoted(const char *word)

@@ -27,5 +27,8 @@ void texts_free(struct texts *texts);
  */
 const char *shown(const char *name);
 const char *quoted(const char *word);
+/* These two take over their arguments. */
+const char *shown_new(char *name);
+const char *keep_a_while(char *text);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "compute/caveats.h"
+#include "compute/names.h"
 
 /* One for each cgroup: the advice that has it as the victim's side, or the other. */
 struct party {
@@ -36,8 +37,8 @@ static void settle(struct contest_advice *advice, struct party *ours,
 		withdraw(advice);
 		texts_free(&advice->remarks);
 		say(&advice->remarks,
-		    "Any change would work against the one for %s, which loses as much CPU time or more. To favour this one instead, run 'lockstat blame --cgroup %s'.",
-		    shown(opposed->victim->path), quoted(advice->victim->path));
+		    "Any change would work against the one for %s, which loses as much CPU time or more. To favour this one instead, run 'lockstat blame %s'.",
+		    shown_name(opposed->victim), option_for(advice->victim));
 		return;
 	}
 	ours->favoured_by = theirs->held_back_by = advice;
@@ -52,7 +53,7 @@ static void settle(struct contest_advice *advice, struct party *ours,
 	withdraw(shared);
 	say(&shared->remarks,
 	    "The weight that is advised for %s serves it too.",
-	    shown(ours->favoured_by->victim->path));
+	    shown_name(ours->favoured_by->victim));
 }
 
 /* Neighbours wait for each other, and were both to go first, nothing would change. */

@@ -7,6 +7,7 @@
 #include "common/units.h"
 #include "compute/folded.h"
 #include "compute/limits.h"
+#include "compute/names.h"
 
 /* Steal matters from this share of the time that the host's CPUs were wanted. */
 #define STEAL_SHARE 0.1
@@ -138,7 +139,7 @@ void remark_on_quotas(struct texts *texts, const struct snapshot *snapshot)
 			continue;
 		say(texts,
 		    "The module missed throttling that cpu.stat counts, as in %s. That time is blamed on an idle CPU, or on whoever ran; see 'lockstat throttle'.",
-		    shown(limit->path));
+		    shown_name(limit));
 		break;
 	}
 	free(survey);

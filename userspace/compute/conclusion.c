@@ -10,6 +10,7 @@
 #include "compute/doubts.h"
 #include "compute/evidence.h"
 #include "compute/folded.h"
+#include "compute/names.h"
 #include "compute/quota.h"
 
 const char *const confidence_names[NR_CONFIDENCES] = {
@@ -21,15 +22,15 @@ const char *const confidence_names[NR_CONFIDENCES] = {
 static char *report_command(const char *report, const struct diagnosis *d,
 			    const struct inquiry *inquiry)
 {
-	return xasprintf("lockstat %s --cgroup %s%s", report,
-			 quoted(d->cgroup->path), inquiry->same_window);
+	return xasprintf("lockstat %s %s%s", report, option_for(d->cgroup),
+			 inquiry->same_window);
 }
 
 static char *trace_command(const struct diagnosis *d)
 {
 	return xasprintf(
-		"lockstat-trace record --cgroup %s --duration 10s && lockstat-trace locks",
-		quoted(d->cgroup->path));
+		"lockstat-trace record %s --duration 10s && lockstat-trace locks",
+		option_for(d->cgroup));
 }
 
 static char *next_command(const struct diagnosis *d, enum verdict verdict,
@@ -71,8 +72,8 @@ static char *next_command(const struct diagnosis *d, enum verdict verdict,
 	case NOTHING_FOUND:
 		return d->busy_parks ? trace_command(d) : NULL;
 	default:
-		return xasprintf("lockstat diagnose --cgroup %s --interval 30s",
-				 quoted(cgroup->path));
+		return xasprintf("lockstat diagnose %s --interval 30s",
+				 option_for(cgroup));
 	}
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/units.h"
+#include "compute/names.h"
 
 #define DEFAULT_WEIGHT 100
 #define MAX_WEIGHT 10000
@@ -97,7 +98,7 @@ static void set_weight(struct remedy *remedy, const struct cgroup *side,
 
 	say_more(&remedy->text,
 		 "%s the cpu.weight of %s from %" PRIu64 " to %" PRIu64 ".",
-		 weight > present ? "Raise" : "Lower", shown(side->path),
+		 weight > present ? "Raise" : "Lower", shown_name(side),
 		 present, weight);
 	if (is_kubelets(side))
 		say_more(
@@ -116,13 +117,13 @@ static void make_weights_count(struct remedy *remedy, const struct cgroup *side)
 {
 	if (!side->known[CPU_WEIGHT]) {
 		say_more(&remedy->text, "Enable the cpu controller for %s. ",
-			 shown(side->path));
+			 shown_name(side));
 		remedy_enable(remedy, side, "cpu", CPU_WEIGHT);
 	} else if (side->values[CPU_IDLE]) {
 		say_more(
 			&remedy->text,
 			"%s has cpu.idle set, so it gives way to all and can have no weight. If that is not meant, clear it. ",
-			shown(side->path));
+			shown_name(side));
 		remedy_write(remedy, side, "cpu.idle", "0");
 	}
 }
@@ -187,6 +188,8 @@ static const char *weights_obstacle(const struct adviser *a)
 
 	if (a->snapshot->platform.sched_ext)
 		return "No weight is advised, since a sched_ext scheduler may ignore it.";
+	if (a->snapshot->platform.cpu_on_v1)
+		return "No weight is advised, since the cpu controller is on cgroup v1. There, raise its cpu.shares.";
 	if (!side->known[CPU_USAGE] ||
 	    !contest->culprit_side->known[CPU_USAGE] ||
 	    side->known[CPU_WEIGHT] !=
@@ -258,7 +261,7 @@ static void give_cpus(struct remedy *remedy, const struct cgroup *cgroup,
 		xasprintf(last > first ? "%" PRIu64 "-%" PRIu64 : "%" PRIu64,
 			  first, last);
 
-	say_more(&remedy->text, " Give %s CPU%s %s.", shown(cgroup->path),
+	say_more(&remedy->text, " Give %s CPU%s %s.", shown_name(cgroup),
 		 last > first ? "s" : "", list);
 	remedy_enable(remedy, cgroup, "cpuset", CPUSET_CPUS);
 	remedy_write(remedy, cgroup, "cpuset.cpus", "%s", list);
@@ -297,7 +300,7 @@ static void advise_demotion(struct adviser *a)
 
 	say(&remedy->text,
 	    "If %s does not need that priority, make its threads ordinary ones. ",
-	    shown(culprit->path));
+	    shown_name(culprit));
 	say_whole(&remedy->commands, "xargs -n1 chrt --other --pid 0 < %s",
 		  quoted_file(culprit, "cgroup.threads"));
 	if (weights_obstacle(a))
@@ -339,7 +342,7 @@ static void advise(struct adviser *a)
 	if (they_may_be || we_are)
 		say(&advice->remarks,
 		    "%s runs %sreal-time or deadline threads, to which no weight applies.",
-		    shown((they_may_be ? culprit : advice->victim)->path),
+		    shown_name(they_may_be ? culprit : advice->victim),
 		    they_may_be && !they_are ? "some " : "");
 	if (!culprit->parent) {
 		say(&advice->remarks,

@@ -189,14 +189,16 @@ static void check_access(struct checkup *checkup, const struct host *host)
 				"permissions" :
 				"snapshot",
 			"%s", host->failure);
+}
 
-	if (!host->logs_error)
-		ok("kubernetes", "pods are named from %s", host->logs_folder);
-	else if (host->logs_error != ENOENT)
+static void check_logs(struct checkup *checkup, const struct log_folder *folder)
+{
+	if (!folder->error)
+		ok("kubernetes", "pods are named from %s", folder->path);
+	else if (folder->error != ENOENT)
 		warn("kubernetes",
-		     "pods have no names, as %s cannot be listed: %s; use sudo, or run 'sudo setfacl -m group:lockstat:r %s'",
-		     host->logs_folder, strerror(host->logs_error),
-		     host->logs_folder);
+		     "pods may have no names, as %s cannot be listed: %s; use sudo, or run 'sudo setfacl -m group:lockstat:r %s'",
+		     folder->path, strerror(folder->error), folder->path);
 }
 
 /* Look @key up among pairs that end with { NULL, default }. */
@@ -218,7 +220,7 @@ static void check_metrics(struct checkup *checkup,
 		  "dmesg says why. Lockdown at the level of confidentiality forbids kprobes" },
 		{ KPROBES_DISARMED,
 		  "run 'sudo sysctl kernel.ftrace_enabled=1', and write 1 to /sys/kernel/debug/kprobes/enabled" },
-		{ "no_tracepoint", "use Linux 5.19 or later" },
+		{ "no_tracepoint", "use Linux 5.19, RHEL 9.3 or later" },
 		{ "disabled", "load the module with kernel_locks=Y" },
 		{ NULL, "upgrade the module" },
 	};
@@ -342,6 +344,8 @@ void checkup_make(struct checkup *checkup, const struct host *host)
 	check_cgroups(checkup, host);
 	check_clock(checkup, host);
 	check_access(checkup, host);
+	for (size_t i = 0; i < ARRAY_SIZE(host->logs); i++)
+		check_logs(checkup, &host->logs[i]);
 	if (!host->snapshot)
 		return;
 	check_metrics(checkup, host->snapshot);

@@ -16,9 +16,13 @@ struct host {
 	/* A 'lockstat-trace serve' and a 'record' that hold the module, or 0. */
 	unsigned int serve_pid, record_pid;
 	bool serve_is_service;
-	/* The errno of opening the device, and the kubelet's folder. */
-	int device_error, logs_error;
-	const char *logs_folder;
+	/* The errno of opening the device. */
+	int device_error;
+	/* The kubelet's, for containers and for pods, with the errno of listing each. */
+	struct log_folder {
+		const char *path;
+		int error;
+	} logs[2];
 	/* NULL if it could not be read; then @failure is "cause; remedy". */
 	const struct snapshot *snapshot;
 	const char *failure;

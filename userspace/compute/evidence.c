@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "common/units.h"
+#include "compute/names.h"
 
 bool convoy_is_throttled(const struct diagnosis *d)
 {
@@ -33,7 +34,7 @@ static void explain_quota(struct finding *f, const struct diagnosis *d)
 	if (value_growth(d->snapshot, limit, CPU_NR_THROTTLED) > 0)
 		say(&f->evidence,
 		    "The limit of %s ran out in %s of %s periods.",
-		    shown(limit->path),
+		    shown_name(limit),
 		    format_count(limit->values[CPU_NR_THROTTLED]).text,
 		    format_count(limit->values[CPU_NR_PERIODS]).text);
 }
@@ -49,7 +50,7 @@ static void explain_neighbours(struct finding *f, const struct diagnosis *d)
 		return;
 	f->is_rough = blame_is_rough(worst->blame);
 	say(&f->evidence, "%s ran during %s%s of the queueing that ended.",
-	    shown(worst->path), f->is_rough ? "~" : "",
+	    shown_at(d->snapshot, worst->path), f->is_rough ? "~" : "",
 	    format_percent(
 		    ratio(worst->blame.ns, samples_blame_ns(&d->samples)))
 		    .text);

@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/texts.h"
 #include "common/util.h"
 
-/* A static pod's UID is a hash of its manifest. */
-#define BARE_UID_LEN 32
+/* As 'docker ps' and 'crictl ps' show ids. */
+#define SHORT_ID_LEN 12
+#define SHORT_UID_LEN 8
 
 const char *const name_keys[NR_NAMES] = {
 	"unit",	     "runtime",	      "container_id", "pod_uid",
@@ -53,7 +55,19 @@ static void find_pod(struct identity *identity, const char *name,
 	identity->container_id[0] = '\0';
 }
 
-/* "ID", "RUNTIME-ID", "RUNTIME-ID.scope" or "SLICE:RUNTIME:ID". */
+/* "TASK-NUMBER", below a cgroup that is named after the task. */
+static bool is_ecs_container(const char *name, const char *parent)
+{
+	const size_t len = strlen(name), start = ECS_TASK_LEN + 1;
+
+	return strspn(name, HEX_DIGITS) == ECS_TASK_LEN &&
+	       name[ECS_TASK_LEN] == '-' && len > start &&
+	       len < CONTAINER_ID_LEN &&
+	       strspn(name + start, "0123456789") == len - start &&
+	       memmem(parent, strlen(parent), name, ECS_TASK_LEN);
+}
+
+/* "ID", "RUNTIME-ID", "RUNTIME-ID.scope", "kata_ID" or "SLICE:RUNTIME:ID". */
 static void find_container(struct identity *identity, const char *name,
 			   const char *parent)
 {
@@ -63,15 +77,22 @@ static void find_container(struct identity *identity, const char *name,
 		{ "nerdctl", "containerd" },
 		{ "crio", "cri-o" },
 		{ "docker", "docker" },
+		{ "libpod-payload", "podman" },
 		{ "libpod", "podman" },
+		{ "kata", "kata" },
 	};
 	const char *colon = strchr(name, ':'), *id = colon ? colon + 1 : name;
 	const char *runtime = streq(parent, "docker") ? "docker" : "";
 
+	if (is_ecs_container(name, parent)) {
+		identity->runtime = "ecs";
+		memcpy(identity->container_id, name, strlen(name) + 1);
+		return;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++) {
 		const char *rest = skip_prefix(id, runtimes[i][0]);
 
-		if (rest && *rest == (colon ? ':' : '-')) {
+		if (rest && *rest && strchr(colon ? ":" : "-_", *rest)) {
 			runtime = runtimes[i][1];
 			id = rest + 1;
 			break;
@@ -104,7 +125,15 @@ void identify_path(struct identity *identity, const char *path)
 	free(copy);
 }
 
-void names_of(struct names *names, const struct cgroup *cgroup)
+bool has_container_id(const struct cgroup *cgroup)
+{
+	struct identity identity;
+
+	identify_path(&identity, cgroup->path);
+	return *identity.container_id;
+}
+
+void names_of(struct cgroup_names *names, const struct cgroup *cgroup)
 {
 	struct identity *identity = &names->identity;
 	const char **value = names->values;
@@ -119,15 +148,118 @@ void names_of(struct names *names, const struct cgroup *cgroup)
 		*value++ = cgroup->k8s[i] ? cgroup->k8s[i] : "";
 }
 
-char *k8s_name(const struct cgroup *cgroup)
+static char *join_k8s(const char *const k8s[NR_K8S_NAMES])
 {
-	char *const *k8s = cgroup->k8s;
+	const char *container = k8s[K8S_CONTAINER] ?: "";
 
-	if (!k8s[K8S_NAMESPACE] || !k8s[K8S_POD])
+	if (!k8s[K8S_NAMESPACE] || !k8s[K8S_POD] || !*k8s[K8S_POD])
 		return NULL;
 	return xasprintf("%s/%s%s%s", k8s[K8S_NAMESPACE], k8s[K8S_POD],
-			 k8s[K8S_CONTAINER] ? "/" : "",
-			 k8s[K8S_CONTAINER] ? k8s[K8S_CONTAINER] : "");
+			 *container ? "/" : "", container);
+}
+
+char *k8s_name(const struct cgroup *cgroup)
+{
+	return join_k8s((const char *const *)cgroup->k8s);
+}
+
+/* What lies below the container's own cgroup, such as "/init.scope". */
+static const char *below_container(const char *path)
+{
+	struct identity identity;
+	const char *id;
+
+	identify_path(&identity, path);
+	id = *identity.container_id ? strstr(path, identity.container_id) : "";
+	return id + strcspn(id, "/");
+}
+
+/* Slices only group units, and a path that names nothing stays whole. */
+static char *shorten_path(const char *path)
+{
+	char *copy = xstrdup(path), *rest = copy;
+	/* Only an ECS container's name is longer than its directory's. */
+	char *text = xcalloc(2, strlen(path) + 1), *end = text;
+	bool in_kubepods = false, only_slices = true;
+	const char *name, *parent = "";
+
+	for (; (name = strsep(&rest, "/")); parent = name) {
+		const char *slash = end == text ? "" : "/";
+		const bool is_slice = has_suffix(name, ".slice");
+		struct identity own = { .runtime = "" };
+
+		in_kubepods |= !!strstr(name, "kubepods");
+		if (in_kubepods)
+			find_pod(&own, name, parent);
+		find_container(&own, name, parent);
+		if (*own.pod_uid) {
+			end = text + sprintf(text, "pod:%.*s", SHORT_UID_LEN,
+					     own.pod_uid);
+			slash = "/";
+		}
+		if (*own.container_id)
+			end += sprintf(end, "%s%s:%.*s", slash,
+				       *own.runtime ? own.runtime : "container",
+				       streq(own.runtime, "ecs") ?
+					       CONTAINER_ID_LEN :
+					       SHORT_ID_LEN,
+				       own.container_id);
+		else if (end == text ?
+				 only_slices && is_unit(name) && !is_slice :
+				 !*own.pod_uid && !(is_slice && rest))
+			end += sprintf(end, "%s%s", slash, name);
+		only_slices &= is_slice || !*name;
+	}
+	if (end == text)
+		memcpy(text, path, strlen(path) + 1);
+	free(copy);
+	return text;
+}
+
+char *short_name(const char *path, const char *const k8s[NR_K8S_NAMES])
+{
+	char *pod = k8s ? join_k8s(k8s) : NULL, *name;
+
+	if (!pod)
+		return shorten_path(path);
+	if (!k8s[K8S_CONTAINER] || !*k8s[K8S_CONTAINER])
+		return pod;
+	name = xasprintf("%s%s", pod, below_container(path));
+	free(pod);
+	return name;
+}
+
+char *name_at(const char *path, const struct cgroup *cgroup)
+{
+	return short_name(path,
+			  cgroup ? (const char *const *)cgroup->k8s : NULL);
+}
+
+const char *shown_at(const struct snapshot *snapshot, const char *path)
+{
+	return shown_new(name_at(path, snapshot_find_path(snapshot, path)));
+}
+
+const char *shown_name(const struct cgroup *cgroup)
+{
+	return shown_new(name_at(cgroup->path, cgroup));
+}
+
+const char *option_for(const struct cgroup *cgroup)
+{
+	const enum k8s_name level = cgroup->k8s[K8S_CONTAINER] ? K8S_CONTAINER :
+								 K8S_POD;
+	/* A sandbox has its pod's name, and a container that ended has its successor's. */
+	const bool is_top =
+		cgroup->k8s[level] && !cgroup->removed && cgroup->parent &&
+		!cgroup->parent->k8s[level] &&
+		(level == K8S_CONTAINER || !has_container_id(cgroup));
+	char *name = is_top ? k8s_name(cgroup) : NULL;
+	char *option = name ? xasprintf("--pod %s", quoted(name)) :
+			      xasprintf("--cgroup %s", quoted(cgroup->path));
+
+	free(name);
+	return keep_a_while(option);
 }
 
 void names_fill(struct cgroup *cgroup, char *const k8s[NR_K8S_NAMES])
@@ -147,91 +279,4 @@ void names_inherit(struct snapshot *snapshot, const struct snapshot *earlier)
 		    (now = snapshot_find_path(snapshot, was->path)))
 			names_fill(now, was->k8s);
 	}
-}
-
-/* Names under a container's id, or a pod's UID. */
-struct known {
-	char key[CONTAINER_ID_LEN + 1];
-	char *k8s[NR_K8S_NAMES];
-};
-
-static int by_key(const void *left, const void *right)
-{
-	return strcmp(((const struct known *)left)->key,
-		      ((const struct known *)right)->key);
-}
-
-/* "POD_NAMESPACE_CONTAINER-ID.log". No Kubernetes name holds '_'. */
-static bool split_log_name(struct known *known, char *file)
-{
-	char *id = strrchr(file, '-');
-
-	if (!id || strspn(id + 1, HEX_DIGITS) != CONTAINER_ID_LEN ||
-	    !streq(id + 1 + CONTAINER_ID_LEN, ".log"))
-		return false;
-	*id++ = '\0';
-	memcpy(known->key, id, CONTAINER_ID_LEN);
-	known->k8s[K8S_POD] = strsep(&file, "_");
-	known->k8s[K8S_NAMESPACE] = strsep(&file, "_");
-	known->k8s[K8S_CONTAINER] = strsep(&file, "_");
-	for (size_t i = 0; i < NR_K8S_NAMES; i++)
-		if (!known->k8s[i] || !*known->k8s[i])
-			return false;
-	return !file;
-}
-
-/* Name the cgroups whose container, or else whose pod, is in @table. */
-static void apply(struct snapshot *snapshot, struct known *table, size_t nr,
-		  bool by_pod)
-{
-	qsort(table, nr, sizeof(*table), by_key);
-	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
-		const struct known *found;
-		struct identity identity;
-		struct known wanted;
-
-		identify_path(&identity, snapshot->cgroups[i].path);
-		snprintf(wanted.key, sizeof(wanted.key), "%s",
-			 by_pod ? identity.pod_uid : identity.container_id);
-		found = bsearch(&wanted, table, nr, sizeof(*table), by_key);
-		if (found)
-			names_fill(&snapshot->cgroups[i], found->k8s);
-	}
-}
-
-/* A pod's own cgroup and its sandbox have no log, but share its UID. */
-static void name_pods(struct snapshot *snapshot)
-{
-	struct known *pods = xcalloc(snapshot->nr_cgroups, sizeof(*pods));
-	size_t nr = 0;
-
-	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
-		const struct cgroup *cgroup = &snapshot->cgroups[i];
-		struct identity identity;
-
-		identify_path(&identity, cgroup->path);
-		if (!cgroup->k8s[K8S_POD] || !identity.pod_uid[0])
-			continue;
-		memcpy(pods[nr].key, identity.pod_uid,
-		       sizeof(identity.pod_uid));
-		pods[nr].k8s[K8S_NAMESPACE] = cgroup->k8s[K8S_NAMESPACE];
-		pods[nr++].k8s[K8S_POD] = cgroup->k8s[K8S_POD];
-	}
-	apply(snapshot, pods, nr, true);
-	free(pods);
-}
-
-void names_from_logs(struct snapshot *snapshot, char *const files[], size_t nr)
-{
-	struct known *containers = xcalloc(nr, sizeof(*containers));
-	size_t nr_containers = 0;
-
-	for (size_t i = 0; i < nr; i++)
-		nr_containers +=
-			split_log_name(&containers[nr_containers], files[i]);
-	if (nr_containers) {
-		apply(snapshot, containers, nr_containers, false);
-		name_pods(snapshot);
-	}
-	free(containers);
 }

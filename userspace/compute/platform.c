@@ -34,6 +34,7 @@ void platform_add(struct platform *sum, struct platform part)
 				add_saturating(sum->steal_ns, part.steal_ns) :
 				0;
 	sum->sched_ext |= part.sched_ext;
+	sum->cpu_on_v1 |= part.cpu_on_v1;
 	if (part.mounted > sum->mounted)
 		sum->mounted = part.mounted;
 }

@@ -29,6 +29,8 @@ struct platform {
 	bool steal_known;
 	uint64_t steal_ns;
 	bool sched_ext;
+	/* Its quotas and weights are then in none of the files that we read. */
+	bool cpu_on_v1;
 	enum mounted mounted;
 };
 

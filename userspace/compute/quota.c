@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/units.h"
+#include "compute/names.h"
 
 /* Use above these shares of the quota is steady: overall, and while active. */
 #define STEADY_OVERALL 0.85
@@ -97,7 +98,7 @@ static void raise_too(const struct adviser *a, struct remedy *remedy,
 	say_more(
 		&remedy->text,
 		" The limit of %s would then bind, so raise that to %.2f CPUs too.",
-		shown(limit->path), ratio(percent, 100));
+		shown_name(limit), ratio(percent, 100));
 	remedy_write(remedy, limit, "cpu.max", "%" PRIu64 " %" PRIu64,
 		     divide_up(percent * period, 100), period);
 }
@@ -256,7 +257,7 @@ static void advise_threads(struct adviser *a)
 	    "Keep the quota, and run at most %" PRIu64
 	    " busy thread%s at once%s%s. The work gets no more CPU time, but its threads stall less.",
 	    threads, threads == 1 ? "" : "s", pool == a->cgroup ? "" : " in ",
-	    pool == a->cgroup ? "" : shown(pool->path));
+	    pool == a->cgroup ? "" : shown_name(pool));
 	name_settings(remedy, threads);
 }
 

@@ -22,6 +22,7 @@ static void add_quota(struct resources *r, const struct diagnosis *d)
 
 	r->unlimited = !owner && d->cgroup->known[CPU_USAGE] &&
 		       !platform_lacks_mount(d->snapshot->platform) &&
+		       !d->snapshot->platform.cpu_on_v1 &&
 		       !d->held[QUOTA_BOUND];
 	r->quota_cpus = owner && quota_cpus(owner) ? quota_cpus(owner) : NAN;
 	r->quota_utilization =

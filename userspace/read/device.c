@@ -83,6 +83,6 @@ int snapshot_take(struct snapshot *snapshot, enum extent extent)
 		home->reader_ns = reader_ns;
 	cgroupfs_read_values(&cgroupfs, snapshot, extent);
 	platform_read(snapshot, &cgroupfs);
-	kubelet_read_names(snapshot, kubelet_folder());
+	kubelet_read_names(snapshot);
 	return 0;
 }

@@ -121,7 +121,7 @@ void host_read(struct host *host, struct snapshot *snapshot)
 	struct utsname system;
 	char *makefile;
 
-	*host = (struct host){ .logs_folder = kubelet_folder() };
+	*host = (struct host){ 0 };
 	if (!uname(&system))
 		snprintf(host->kernel, sizeof(host->kernel), "%s",
 			 system.release);
@@ -135,7 +135,13 @@ void host_read(struct host *host, struct snapshot *snapshot)
 	read_holders(host);
 	read_signing(host);
 	read_cgroups(host);
-	host->logs_error = access(host->logs_folder, R_OK) ? errno : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(host->logs); i++) {
+		const char *folder = kubelet_folder(i);
+
+		host->logs[i] =
+			(struct log_folder){ folder,
+					     access(folder, R_OK) ? errno : 0 };
+	}
 	host->device_error = access(LOCKSTAT_DEVICE, R_OK) ? errno : 0;
 
 	if (snapshot_take(snapshot, NO_VALUES))

@@ -2,34 +2,40 @@
 #include "read/kubelet.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
 
 #include "common/util.h"
-#include "compute/names.h"
+#include "compute/pods.h"
 
-const char *kubelet_folder(void)
+const char *kubelet_folder(enum kubelet_folder which)
 {
-	const char *folder = getenv("LOCKSTAT_CONTAINER_LOGS");
+	static const char *const settings[NR_KUBELET_FOLDERS][2] = {
+		[CONTAINER_LOGS] = { "LOCKSTAT_CONTAINER_LOGS",
+				     "/var/log/containers" },
+		[POD_LOGS] = { "LOCKSTAT_POD_LOGS", "/var/log/pods" },
+	};
+	const char *folder = getenv(settings[which][0]);
 
-	return folder && *folder ? folder : "/var/log/containers";
+	return folder && *folder ? folder : settings[which][1];
 }
 
-int kubelet_read_names(struct snapshot *snapshot, const char *folder)
+void kubelet_read_names(struct snapshot *snapshot)
 {
-	DIR *dir = opendir(folder);
-	const struct dirent *entry;
 	char **files = NULL;
 	size_t nr = 0;
 
-	if (!dir)
-		return errno;
-	while ((entry = readdir(dir)))
-		*APPEND(files, nr) = xstrdup(entry->d_name);
-	closedir(dir);
-	names_from_logs(snapshot, files, nr);
+	for (size_t i = 0; i < NR_KUBELET_FOLDERS; i++) {
+		DIR *dir = opendir(kubelet_folder(i));
+		const struct dirent *entry;
+
+		if (!dir)
+			continue;
+		while ((entry = readdir(dir)))
+			*APPEND(files, nr) = xstrdup(entry->d_name);
+		closedir(dir);
+	}
+	name_pods(snapshot, files, nr);
 	while (nr)
 		free(files[--nr]);
 	free(files);
-	return 0;
 }

@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Kubernetes names, from the names of the kubelet's log files. */
+/* The folders in which the kubelet keeps logs. */
 #ifndef LOCKSTAT_READ_KUBELET_H
 #define LOCKSTAT_READ_KUBELET_H
 
 #include "compute/snapshot.h"
 
-/* /var/log/containers, or $LOCKSTAT_CONTAINER_LOGS. */
-const char *kubelet_folder(void);
-/* Needs only to list the folder. Returns 0, or the errno of opening it. */
-int kubelet_read_names(struct snapshot *snapshot, const char *folder);
+enum kubelet_folder {
+	CONTAINER_LOGS,
+	POD_LOGS,
+	NR_KUBELET_FOLDERS
+};
+
+const char *kubelet_folder(enum kubelet_folder which);
+/* Needs only to list the folders, and makes do with either. */
+void kubelet_read_names(struct snapshot *snapshot);
 
 #endif

@@ -106,6 +106,7 @@ static int parse_platform(struct parser *p)
 	p->has_platform = true;
 	platform->mounted = mounted < 0 ? MOUNTED_UNKNOWN : mounted;
 	platform->sched_ext = line_find(&p->lines, "sched_ext");
+	platform->cpu_on_v1 = line_find(&p->lines, "cpu_on_v1");
 	platform->steal_known = line_find(&p->lines, "steal_ns");
 	return optional_number(p, "steal_ns", &platform->steal_ns);
 }

@@ -28,6 +28,7 @@ void platform_read(struct snapshot *snapshot, const struct cgroupfs *cgroupfs)
 					    snapshot->cgroups ?
 						  MOUNTED_WHOLE :
 						  MOUNTED_PART;
+	platform->cpu_on_v1 = cgroupfs->cpu_on_v1;
 
 	platform->sched_ext = read_small_file(AT_FDCWD,
 					      "/sys/kernel/sched_ext/state",

@@ -59,15 +59,13 @@ static const struct cgroup *find_typed(const struct snapshot *snapshot,
 	return cgroup;
 }
 
-/* Without blanks around it, or the start of /proc/PID/cgroup's line. */
-static char *trim_path(const char *typed)
+static char *without_blanks(const char *typed)
 {
-	const char *start = typed + strspn(typed, BLANKS);
-	char *path = xstrdup(skip_prefix(start, "0::") ?: start);
+	char *text = xstrdup(typed + strspn(typed, BLANKS));
 
-	for (size_t len = strlen(path); len && strchr(BLANKS, path[len - 1]);)
-		path[--len] = '\0';
-	return path;
+	for (size_t len = strlen(text); len && strchr(BLANKS, text[len - 1]);)
+		text[--len] = '\0';
+	return text;
 }
 
 static bool explain_typed(const struct snapshot *snapshot, const char *typed)
@@ -85,7 +83,9 @@ static const struct cgroup *by_path(const struct snapshot *snapshot,
 				    const char *typed, bool live)
 {
 	const struct cgroup *cgroup = find_typed(snapshot, typed, live);
-	char *trimmed = trim_path(typed);
+	char *line = without_blanks(typed);
+	/* It may be a line of /proc/PID/cgroup. */
+	const char *trimmed = skip_prefix(line, "0::") ?: line;
 
 	if (!cgroup && *trimmed)
 		cgroup = find_typed(snapshot, trimmed, live);
@@ -93,7 +93,7 @@ static const struct cgroup *by_path(const struct snapshot *snapshot,
 		set_error(
 			"unknown cgroup '%s'; give a path as /proc/PID/cgroup or 'lockstat --tree' shows it",
 			typed);
-	free(trimmed);
+	free(line);
 	return cgroup;
 }
 
@@ -151,52 +151,101 @@ static bool is_named(const struct cgroup *cgroup, const char *typed)
 
 /*
  * Go by the containers: a runtime whose cgroup driver is not the kubelet's puts
- * them outside the pod's cgroup, which stays empty. Of several that had the
- * name, take the one that is live, or else the last.
+ * them outside the pod's cgroup, which stays empty. Kata's helpers come last.
  */
+static int rank_in_pod(const struct cgroup *cgroup)
+{
+	struct identity identity;
+
+	if (cgroup->k8s[K8S_CONTAINER])
+		return 3;
+	identify_path(&identity, cgroup->path);
+	return *identity.pod_uid ? 1 + !!*identity.container_id : 0;
+}
+
+static bool has_run(const struct snapshot *snapshot, const struct cgroup *top)
+{
+	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
+		const struct cgroup *cgroup = &snapshot->cgroups[i];
+
+		if ((cgroup->threads || !samples_empty(&cgroup->own) ||
+		     !samples_empty(&cgroup->retired)) &&
+		    path_below(cgroup->path, top->path))
+			return true;
+	}
+	return false;
+}
+
+/* gVisor makes a cgroup for each container, and runs them all in the sandbox's. */
+static const struct cgroup *unless_sandboxed(const struct snapshot *snapshot,
+					     const struct cgroup *container)
+{
+	const struct cgroup *pod = container->parent;
+
+	if (!container->k8s[K8S_CONTAINER] || container->removed || !pod ||
+	    !pod->k8s[K8S_POD] || !snapshot->platform.counts_threads ||
+	    has_run(snapshot, container) || !has_run(snapshot, pod))
+		return container;
+	return not_found(
+		"the container %s has no thread on this host, so it has ended or runs in a sandbox such as gVisor; select its whole pod with --pod %s",
+		shown_name(container), shown_name(pod));
+}
+
+/* Of several that had the name, take the one that is live, or else the last. */
 static const struct cgroup *by_pod(const struct snapshot *snapshot,
 				   const char *typed)
 {
 	const struct cgroup *best = NULL, *rival = NULL;
+	int best_rank = 1;
 
-	if (!strchr(typed + 1, '/'))
+	if (!*typed || !strchr(typed + 1, '/'))
 		return not_found("--pod cannot be '%s'; give NAMESPACE/NAME",
 				 typed);
 	for (size_t i = 0; i < snapshot->nr_cgroups; i++) {
 		const struct cgroup *top = &snapshot->cgroups[i];
+		const int rank = is_named(top, typed) ? rank_in_pod(top) : 0;
 
-		if (!top->k8s[K8S_CONTAINER] || !is_named(top, typed))
+		if (!rank)
 			continue;
 		while (top->parent && is_named(top->parent, typed))
 			top = top->parent;
-		if (!best || best->removed)
+		if (best && top->removed && !best->removed)
+			continue;
+		if (!best || best->removed || rank > best_rank) {
 			best = top;
-		else if (top != best && !top->removed)
+			best_rank = rank;
+			rival = NULL;
+		} else if (top != best && rank == best_rank) {
 			rival = top;
+		}
 	}
 	if (!best)
 		return not_named(
 			snapshot,
-			"no cgroup belongs to the pod '%s'; check that it runs on this node, and that %s could be listed",
-			typed, kubelet_folder());
+			"no cgroup belongs to the pod '%s'; check that it runs on this node, and that %s and %s could be listed. Under Kata, give only NAMESPACE/NAME",
+			typed, kubelet_folder(CONTAINER_LOGS),
+			kubelet_folder(POD_LOGS));
 	if (rival)
 		return not_found(
 			"'%s' is both %s and %s; choose one with --pod NS/NAME/CONTAINER or --cgroup",
 			typed, best->path, rival->path);
-	return best;
+	return unless_sandboxed(snapshot, best);
 }
 
-/* As 'docker ps' or a pod's status shows it. False if it is no id. */
+/* As 'docker ps', a pod's status or a report shows it. False if it is no id. */
 static bool parse_container_id(const char *typed, char id[CONTAINER_ID_LEN + 1])
 {
-	const char *scheme = strstr(typed, "://");
-	const char *rest = scheme ? scheme + 3 : typed + strspn(typed, BLANKS);
+	const char *colon = strrchr(typed, ':');
+	const char *rest = colon ? skip_prefix(colon, "://") ?: colon + 1 :
+				   typed;
 	size_t len = 0;
 
-	while (len < CONTAINER_ID_LEN && isxdigit((unsigned char)*rest))
+	while (len < CONTAINER_ID_LEN &&
+	       (isxdigit((unsigned char)*rest) ||
+		(*rest == '-' && len == ECS_TASK_LEN)))
 		id[len++] = (char)tolower((unsigned char)*rest++);
 	id[len] = '\0';
-	return len && !rest[strspn(rest, BLANKS)];
+	return len && !*rest;
 }
 
 /* Parents come first, so the first that has the id is the container's own. */
@@ -215,7 +264,9 @@ static const struct cgroup *by_container(const struct snapshot *snapshot,
 		struct identity identity;
 
 		identify_path(&identity, cgroup->path);
-		if (!skip_prefix(identity.container_id, id))
+		/* One of ECS's numbers may start another. */
+		if (strchr(id, '-') ? !streq(identity.container_id, id) :
+				      !skip_prefix(identity.container_id, id))
 			continue;
 		if (best && !streq(identity.container_id, found))
 			return not_found(
@@ -230,7 +281,7 @@ static const struct cgroup *by_container(const struct snapshot *snapshot,
 			snapshot,
 			"no cgroup belongs to the container '%s'; check that it runs on this host",
 			typed);
-	return best;
+	return unless_sandboxed(snapshot, best);
 }
 
 static bool in_cgroup_namespace(void)
@@ -285,17 +336,30 @@ static const struct cgroup *by_pid(const struct snapshot *snapshot,
 	return cgroup;
 }
 
+/* Unlike a path, none of these names can hold a blank. */
+static const struct cgroup *by_name(const struct snapshot *snapshot,
+				    const struct selector *selector)
+{
+	char *name = without_blanks(selector->text);
+	const struct cgroup *cgroup;
+
+	if (selector->kind == SELECT_UNIT)
+		cgroup = by_unit(snapshot, name);
+	else if (selector->kind == SELECT_POD)
+		cgroup = by_pod(snapshot, name);
+	else
+		cgroup = by_container(snapshot, name);
+	free(name);
+	return cgroup;
+}
+
 const struct cgroup *select_cgroup(const struct snapshot *snapshot,
 				   const struct selector *selector, bool live)
 {
 	if (selector->kind == SELECT_CGROUP)
 		return by_path(snapshot, selector->text, live);
-	if (selector->kind == SELECT_UNIT)
-		return by_unit(snapshot, selector->text);
-	if (selector->kind == SELECT_POD)
-		return by_pod(snapshot, selector->text);
-	if (selector->kind == SELECT_CONTAINER)
-		return by_container(snapshot, selector->text);
+	if (selector->kind != SELECT_PID)
+		return by_name(snapshot, selector);
 	if (!live)
 		return not_found(
 			"a saved snapshot knows no processes; use --cgroup or --unit in place of --pid");

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "compute/names.h"
 #include "render/parts.h"
 
 #define MAX_NEIGHBOURS 8
@@ -89,9 +90,9 @@ static void print_advice(FILE *out, const struct contest_advice *advice)
 {
 	if (!advice->culprit)
 		return;
-	print_wrapped(out, 0, "For %s to wait less for %s:",
-		      shown(advice->victim->path),
-		      shown(advice->culprit->path));
+	print_wrapped(out, 0,
+		      "For %s to wait less for %s:", shown_name(advice->victim),
+		      shown_name(advice->culprit));
 	print_texts(out, 2, &advice->remarks);
 	print_remedies(out, &advice->remedies);
 }

@@ -6,6 +6,7 @@
 
 #include "common/escape.h"
 #include "common/units.h"
+#include "compute/names.h"
 #include "render/parts.h"
 
 struct page {
@@ -168,21 +169,22 @@ static void add_metric(struct page *page, const struct pair *pair,
 		add_bars(page, hists);
 }
 
-static char *pair_label(const struct pair *pair)
+static char *pair_label(const struct comparison *comparison,
+			const struct pair *pair)
 {
-	const bool same = streq(pair->before_path, pair->after_path);
-	char *raw = xasprintf("%s%s%s", pair->after_path,
-			      same ? "" : " // against ",
-			      same ? "" : pair->before_path);
-	char *label = escape_name(raw);
+	const struct side *sides = comparison->sides;
+	const char *after = shown_at(sides[comparison->nr_baselines].snapshot,
+				     pair->after_path);
 
-	free(raw);
-	return label;
+	if (streq(pair->before_path, pair->after_path))
+		return xstrdup(after);
+	return xasprintf("%s // against %s", after,
+			 shown_at(sides->snapshot, pair->before_path));
 }
 
 static void add_pair(struct page *page, const struct pair *pair)
 {
-	char *label = pair_label(pair);
+	char *label = pair_label(page->comparison, pair);
 
 	table_text(page->table, label);
 	table_end_row(page->table);
@@ -194,12 +196,10 @@ static void add_pair(struct page *page, const struct pair *pair)
 			   pair->missing ? "is missing from" : "did not run in",
 			   file);
 		free(file);
-		if (pair->folded_into) {
-			label = escape_name(pair->folded_into->path);
+		if (pair->folded_into)
 			table_note(page->table,
-				   "it may be folded into %s there", label);
-			free(label);
-		}
+				   "it may be folded into %s there",
+				   shown_name(pair->folded_into));
 		return;
 	}
 	if (pair->folded)
@@ -224,7 +224,7 @@ static void print_outcome(FILE *out, const struct page *page,
 	const enum statistic statistic = gate->statistic;
 	const struct change *change = &pair->changes[gate->metric][statistic];
 	const char *per = statistic < STAT_P50 ? page->per : "";
-	char *label = pair_label(pair);
+	char *label = pair_label(page->comparison, pair);
 
 	if (outcome == GATE_STUCK)
 		print_wrapped(out, 2, "%s: a wait of this kind is stuck.",

@@ -25,6 +25,7 @@ void json_snapshot(struct json *json, const struct snapshot *snapshot)
 	json_u64_or_null(json, "steal_ns", platform->steal_known,
 			 platform->steal_ns);
 	json_bool(json, "sched_ext", platform->sched_ext);
+	json_bool(json, "cpu_on_v1", platform->cpu_on_v1);
 	json_u64_or_null(json, "core_scheduled_threads",
 			 platform->counts_threads, platform->core_scheduled);
 	json_end_object(json);
@@ -240,7 +241,7 @@ void json_waiting(struct json *json, const struct snapshot *snapshot,
 
 void json_names(struct json *json, const struct cgroup *cgroup)
 {
-	struct names names;
+	struct cgroup_names names;
 
 	json_object(json, "names");
 	if (cgroup)

@@ -112,9 +112,10 @@ void print_left_out(FILE *out, size_t nr, size_t top)
 static char *label(const char *path, const struct cgroup *cgroup,
 		   const char *remark)
 {
-	char *name = cgroup ? k8s_name(cgroup) : NULL;
-	char *raw = xasprintf("%s%s%s%s", path, name ? " // " : "",
-			      name ? name : "", remark);
+	char *name = name_at(path, cgroup);
+	const bool is_path = streq(name, path);
+	char *raw = xasprintf("%s%s%s%s", name, is_path ? "" : " // ",
+			      is_path ? "" : path, remark);
 	char *text = escape_name(raw);
 
 	free(name);
@@ -124,7 +125,7 @@ static char *label(const char *path, const struct cgroup *cgroup,
 
 char *path_label(const struct snapshot *snapshot, const char *path)
 {
-	return label(path, snapshot_find_path(snapshot, path), "");
+	return xstrdup(shown_at(snapshot, path));
 }
 
 char *entry_label(const struct entry *entry)

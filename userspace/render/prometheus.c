@@ -244,6 +244,53 @@ static void write_limits(const struct page *page, enum value value,
 	}
 }
 
+/* @cgroup is NULL for what is no cgroup. */
+static void end_with_name(FILE *out, const char *key, const char *path,
+			  const struct cgroup *cgroup)
+{
+	char *name = name_at(path, cgroup);
+
+	fprintf(out, ",%s=", key);
+	put_label(out, name, cgroup ? cgroup->row : 0);
+	fputs("} 1\n", out);
+	free(name);
+}
+
+/* For the culprits that have no series of their own, and so no lockstat_cgroup_info. */
+static void write_culprit_names(const struct page *page)
+{
+	const struct snapshot *snapshot = page->expo->snapshot;
+	bool *written = xcalloc(snapshot->nr_cgroups, sizeof(*written));
+
+	for (size_t i = 0; i < page->nr; i++)
+		if (page->series[i].cgroup)
+			written[cgroup_index(snapshot, page->series[i].cgroup)] =
+				true;
+	family(page->out, "lockstat_culprit_info", "gauge",
+	       "The short name of a culprit that has no lockstat_cgroup_info");
+	fputs("lockstat_culprit_info{culprit=\"" OTHER_CULPRITS
+	      "\",culprit_name=\"other cgroups\"} 1\n",
+	      page->out);
+	for_each_series(i, page)
+	{
+		const struct blame_series *blame = &page->series[i].blame;
+
+		for (size_t n = 0; n < blame->nr_named; n++) {
+			const struct cgroup *cgroup = snapshot_find_path(
+				snapshot, blame->named[n].path);
+
+			if (!cgroup || written[cgroup_index(snapshot, cgroup)])
+				continue;
+			written[cgroup_index(snapshot, cgroup)] = true;
+			fputs("lockstat_culprit_info{culprit=", page->out);
+			put_label(page->out, cgroup->path, cgroup->row);
+			end_with_name(page->out, "culprit_name", cgroup->path,
+				      cgroup);
+		}
+	}
+	free(written);
+}
+
 /* Every series has one, so that a join with it loses none. */
 static void write_info(const struct page *page)
 {
@@ -251,7 +298,7 @@ static void write_info(const struct page *page)
 	       "The cgroup's unit, container and pod");
 	for (size_t i = 0; i < page->nr; i++) {
 		const struct cgroup *cgroup = page->series[i].cgroup;
-		struct names names;
+		struct cgroup_names names;
 
 		if (cgroup)
 			names_of(&names, cgroup);
@@ -261,7 +308,7 @@ static void write_info(const struct page *page)
 			put_label(page->out, cgroup ? names.values[n] : "",
 				  page->series[i].row);
 		}
-		fputs("} 1\n", page->out);
+		end_with_name(page->out, "name", page->series[i].path, cgroup);
 	}
 }
 
@@ -394,6 +441,7 @@ void prometheus_write(FILE *out, const struct exposition *expo)
 		{
 			write_blame(&page, i);
 		}
+		write_culprit_names(&page);
 	}
 	write_limits(
 		&page, CPU_QUOTA, "lockstat_cpu_quota_seconds",

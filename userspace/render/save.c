@@ -30,6 +30,8 @@ static void save_platform(FILE *out, const struct platform *platform)
 		number(out, "steal_ns", platform->steal_ns);
 	if (platform->sched_ext)
 		number(out, "sched_ext", 1);
+	if (platform->cpu_on_v1)
+		number(out, "cpu_on_v1", 1);
 }
 
 static void save_head(FILE *out, const struct snapshot *snapshot)

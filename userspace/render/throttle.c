@@ -6,6 +6,7 @@
 
 #include "common/escape.h"
 #include "common/units.h"
+#include "compute/names.h"
 #include "render/parts.h"
 
 /* Listing all of a chain's limits for each of its rows would be quadratic. */
@@ -52,19 +53,18 @@ static void add_stalls(struct table *table, const struct throttling *throttling,
 	if (!throttling_limit(throttling, entry->cgroup))
 		table_note(
 			table,
-			"held by a limit that is gone, or whose cpu.stat was not read");
+			throttling->view.snapshot->platform.cpu_on_v1 ?
+				"held by a limit in cgroup v1; see cpu.cfs_quota_us there" :
+				"held by a limit that is gone, or whose cpu.stat was not read");
 	for_each_limit(limit, throttling, entry->cgroup)
 	{
-		char *path;
-
 		if (nr++ >= MAX_HOLDERS)
 			continue;
-		path = escape_name(limit->path);
 		if (limit == entry->cgroup)
 			table_note(table, "held by its own limit");
 		else
-			table_note(table, "held by the limit of %s", path);
-		free(path);
+			table_note(table, "held by the limit of %s",
+				   shown_name(limit));
 	}
 	if (nr > MAX_HOLDERS)
 		table_note(table, "and by %zu more above those",
@@ -76,11 +76,9 @@ static void print_limit(FILE *out, const struct snapshot *snapshot,
 {
 	const struct cgroup *cgroup = limit->cgroup;
 	const uint64_t *values = cgroup->values;
-	char *path = path_label(snapshot, cgroup->path);
 
 	putc('\n', out);
-	print_wrapped(out, 0, "Limit of %s", path);
-	free(path);
+	print_wrapped(out, 0, "Limit of %s", shown_name(cgroup));
 	if (cgroup->known[CPU_QUOTA])
 		print_wrapped(out, 2,
 			      "Quota: %s every %s (%.2f CPUs), burst %s.",

@@ -60,6 +60,7 @@ static void add_queued(struct activities *activities, const struct piece *piece)
 
 	if (culprit && culprit != piece->thread->cgroup) {
 		key.name = culprit->path;
+		key.neighbour = culprit;
 		ns = min_u64(piece_ns(piece), absence->culprit_ns);
 	}
 	add_for(activities, key, piece->thread, ns);

@@ -28,6 +28,7 @@ struct activity_key {
 	/* What kind of sleep it is. */
 	const char *detail;
 	const struct stack *stack;
+	const struct recorded_cgroup *neighbour;
 	char process[COMM_SIZE];
 };
 

@@ -5,6 +5,7 @@
 
 #include "common/escape.h"
 #include "common/units.h"
+#include "compute/names.h"
 
 #define ROWS_SHOWN 4
 #define LEAST_SHARE 0.02
@@ -25,10 +26,19 @@ static const struct {
 
 char *activity_words(const struct activity_key *key)
 {
-	return xasprintf("%s%s%s%s%s%s", kinds[key->kind].words,
-			 key->name ? kinds[key->kind].before_name : "",
-			 key->name ?: "", key->detail ? " (" : "",
-			 key->detail ?: "", key->detail ? ")" : "");
+	char *name = key->neighbour ?
+			     short_name(key->name, key->neighbour->k8s) :
+			     NULL;
+	char *words = xasprintf("%s%s%s%s%s%s", kinds[key->kind].words,
+				key->name ? kinds[key->kind].before_name : "",
+				name		  ?:
+					key->name ?:
+						    "",
+				key->detail ? " (" : "", key->detail ?: "",
+				key->detail ? ")" : "");
+
+	free(name);
+	return words;
 }
 
 void note_activities(struct table *table, const char *title, int share_width,

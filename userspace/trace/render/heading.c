@@ -6,7 +6,9 @@
 #include "common/escape.h"
 #include "common/period.h"
 #include "common/table.h"
+#include "common/texts.h"
 #include "common/units.h"
+#include "compute/names.h"
 #include "trace/analysis/weights.h"
 
 #define SERVE_FELL_BEHIND                                                      \
@@ -21,16 +23,19 @@ static const char *const scope_names[NR_SCOPE_KINDS] = {
 void print_recording(FILE *out, const struct recording *recording)
 {
 	const struct recording_head *head = &recording->head;
-	char *host = escape_name(head->host), *scope = escape_name(head->scope);
+	const struct recorded_cgroup *top =
+		recording_cgroup(recording, head->scope_row);
+	const bool is_top = head->scope_kind == SCOPE_CGROUP && top &&
+			    streq(top->path, head->scope);
 
-	print_wrapped(out, 0, "%s, %s %s: %s wait%s in %s from %s", host,
-		      scope_names[head->scope_kind], scope,
+	print_wrapped(out, 0, "%s, %s %s: %s wait%s in %s from %s",
+		      shown(head->host), scope_names[head->scope_kind],
+		      is_top ? shown_new(short_name(top->path, top->k8s)) :
+			       shown(head->scope),
 		      format_count(recording->nr_waits).text,
 		      recording->nr_waits == 1 ? "" : "s",
 		      format_duration(recording_ns(recording)).text,
 		      format_moment(head->realtime_ns).text);
-	free(host);
-	free(scope);
 }
 
 void print_gaps(FILE *out, const struct recording *recording)

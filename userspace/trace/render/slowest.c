@@ -108,7 +108,6 @@ static void add_row(struct table *table, const struct recording *recording,
 {
 	const struct wait *wait = &slow->wait;
 	const char *culprit = wait_culprit(recording, wait);
-	const char *cgroup = wait_cgroup(recording, wait);
 	const char *sleep = wait_sleep_kind(sites, wait);
 	char *comm = escape_name(wait->thread.comm);
 
@@ -119,8 +118,9 @@ static void add_row(struct table *table, const struct recording *recording,
 
 	if (wait_is_unfinished(wait))
 		note_unfinished(table, wait);
-	if (cgroup && wait->cgroup_row != recording->head.scope_row)
-		note_name(table, "cgroup", xstrdup(cgroup));
+	if (wait->cgroup_row != recording->head.scope_row)
+		note_name(table, "cgroup",
+			  cgroup_name(recording, wait->cgroup_row));
 	if (sleep)
 		table_note(table, "sleep     %s", sleep);
 	note_name(table, "on", place_label(wait->place));
@@ -135,11 +135,17 @@ static void add_row(struct table *table, const struct recording *recording,
 			"convoy    a thread ahead was throttled for %s, preempted for %s",
 			format_duration(wait->convoy_throttled_ns).text,
 			format_duration(wait->convoy_preempted_ns).text);
-	if (culprit && wait->culprit_ns)
+	if (culprit && wait->culprit_ns) {
+		char *name = *culprit == '/' ?
+				     cgroup_name(recording, wait->culprit_row) :
+				     NULL;
+
 		note_name(table, "CPU held",
 			  xasprintf("%s by %s",
 				    format_duration(wait->culprit_ns).text,
-				    culprit));
+				    name ?: culprit));
+		free(name);
+	}
 }
 
 void print_slowest(FILE *out, const struct recording *recording,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "compute/names.h"
 #include "trace/analysis/sites.h"
 #include "trace/analysis/sleeps.h"
 
@@ -24,10 +25,11 @@ const char *wait_culprit(const struct recording *recording,
 	return path_of(recording, wait->culprit_row);
 }
 
-const char *wait_cgroup(const struct recording *recording,
-			const struct wait *wait)
+char *cgroup_name(const struct recording *recording, uint64_t row)
 {
-	return path_of(recording, wait->cgroup_row);
+	const struct recorded_cgroup *cgroup = recording_cgroup(recording, row);
+
+	return cgroup ? short_name(cgroup->path, cgroup->k8s) : NULL;
 }
 
 char *frame_text(const struct symbol *frame)
@@ -145,7 +147,7 @@ void json_wait_members(struct json *json, const struct recording *recording,
 	json_u64_or_null(json, "convoy_preempted_ns", finished,
 			 wait->convoy_preempted_ns);
 	json_u64(json, "cpu", wait->cpu);
-	json_string(json, "cgroup", wait_cgroup(recording, wait));
+	json_string(json, "cgroup", path_of(recording, wait->cgroup_row));
 	json_string(json, "culprit", wait_culprit(recording, wait));
 	json_u64_or_null(json, "culprit_ns", finished, wait->culprit_ns);
 	json_and_free(json, "lock", place_label(wait->place));

@@ -9,8 +9,8 @@
 /* A path or "idle"; NULL if unknown. */
 const char *wait_culprit(const struct recording *recording,
 			 const struct wait *wait);
-const char *wait_cgroup(const struct recording *recording,
-			const struct wait *wait);
+/* Its short name, or NULL if unknown. The caller frees it. */
+char *cgroup_name(const struct recording *recording, uint64_t row);
 /* Its exact label, escaped. The caller frees it. */
 char *frame_text(const struct symbol *frame);
 
