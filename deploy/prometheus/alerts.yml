@@ -1,29 +1,44 @@
 # SPDX-License-Identifier: GPL-2.0
 # Load recording.yml too. The thresholds are starting points.
+#
+# An alert about a cgroup drops node_exporter's namespace, pod and container, and
+# takes the cgroup's own, so that it goes to the team that runs it.
 groups:
   - name: lockstat.workloads
     rules:
       # The delay suffered: many throttled periods may do no harm at all.
       - alert: LockstatThrottlingDelay
-        expr: cgroup:lockstat_throttle_seconds:rate5m > 0.1
-        for: 15m
-        labels:
-          severity: warning
-        annotations:
-          summary: A CPU quota delays {{ $labels.cgroup }} on {{ $labels.instance }}
-          description: >-
-            Its threads lose {{ $value | humanizeDuration }} each second.
-            "lockstat throttle --since 20m" shows whose quota it is.
-
-      - alert: LockstatNoisyNeighbour
-        expr: cgroup_culprit:lockstat_neighbour_seconds:rate5m > 0.25
+        expr: >
+          (sum without (namespace, pod, container)
+           (cgroup:lockstat_throttle_seconds:rate5m) > 0.1)
+          * ignoring (name, namespace, pod, container)
+          group_left (name, namespace, pod, container) cgroup:lockstat_names:info
         for: 15m
         labels:
           severity: warning
         annotations:
           summary: >-
-            {{ $labels.culprit }} keeps {{ $labels.cgroup }} off the CPU on
+            A CPU quota delays {{ or $labels.name $labels.cgroup }} on
             {{ $labels.instance }}
+          description: >-
+            Its threads lose {{ $value | humanizeDuration }} each second.
+            "lockstat throttle --since 20m" shows whose quota it is.
+
+      - alert: LockstatNoisyNeighbour
+        expr: >
+          (sum without (namespace, pod, container)
+           (cgroup_culprit:lockstat_neighbour_seconds:rate5m) > 0.25)
+          * ignoring (cgroup, culprit_name)
+          group_left (culprit_name) culprit:lockstat_names:info
+          * ignoring (name, namespace, pod, container, culprit, culprit_name)
+          group_left (name, namespace, pod, container) cgroup:lockstat_names:info
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.culprit_name $labels.culprit }} keeps
+            {{ or $labels.name $labels.cgroup }} off the CPU on {{ $labels.instance }}
           description: >-
             The victim's threads lose {{ $value | humanizeDuration }} each second.
             See "lockstat blame --since 20m".
@@ -31,13 +46,19 @@ groups:
       # A percentile of a few samples is noise.
       - alert: LockstatSlowLockHandoffs
         expr: >
-          histogram_quantile(0.99, rate(lockstat_lock_handoff_seconds_bucket[5m])) > 0.01
-          and rate(lockstat_lock_handoff_seconds_count[5m]) > 10
+          (histogram_quantile(0.99, sum without (namespace, pod, container)
+             (rate(lockstat_lock_handoff_seconds_bucket[5m]))) > 0.01
+           and sum without (namespace, pod, container)
+             (rate(lockstat_lock_handoff_seconds_count[5m])) > 10)
+          * ignoring (name, namespace, pod, container)
+          group_left (name, namespace, pod, container) cgroup:lockstat_names:info
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: Slow lock handoffs in {{ $labels.cgroup }} on {{ $labels.instance }}
+          summary: >-
+            Slow lock handoffs in {{ or $labels.name $labels.cgroup }} on
+            {{ $labels.instance }}
           description: >-
             One in 100 threads woken for a lock waits over
             {{ $value | humanizeDuration }} for a CPU. See "lockstat --since 20m".
@@ -66,14 +87,17 @@ groups:
             an idle CPU. "lockstat doctor" gives the remedy.
 
       - alert: LockstatCgroupsFolded
-        expr: lockstat_folded_cgroups > 0
+        expr: >
+          (max without (namespace, pod, container) (lockstat_folded_cgroups) > 0)
+          * ignoring (name, namespace, pod, container)
+          group_left (name, namespace, pod, container) cgroup:lockstat_names:info
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: >-
-            {{ $labels.cgroup }} on {{ $labels.instance }} has more cgroups than
-            lockstat has room for
+            {{ or $labels.name $labels.cgroup }} on {{ $labels.instance }} has more
+            cgroups than lockstat has room for
           description: >-
             {{ $value }} of them have no series, and count in this one's. Remove
             some, or raise the module's max_cgroups.
@@ -111,9 +135,12 @@ groups:
           summary: lockstat's textfile on {{ $labels.instance }} is stale
           description: Its rates read as zero. See "journalctl -u lockstat".
 
-      # A host that is down or retired is some other alert's concern.
+      # A host that is down or retired is some other alert's concern. Its
+      # exporter may have been replaced since, and have other labels now.
       - alert: LockstatTextfileMissing
-        expr: (up == 1 and last_over_time(lockstat_up[1d])) unless lockstat_up
+        expr: >
+          (up == 1 and on (job, instance) last_over_time(lockstat_up[1d]))
+          unless on (job, instance) lockstat_up
         for: 10m
         labels:
           severity: warning

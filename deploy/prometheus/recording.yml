@@ -20,8 +20,40 @@ groups:
           rate(lockstat_blame_seconds_total{culprit=~"/.*"}[5m])
           unless
           label_replace(
-            group without (culprit) (lockstat_blame_seconds_total),
+            group without (culprit) (rate(lockstat_blame_seconds_total[5m])),
             "culprit", "$1", "cgroup", "(.*)")
+
+      # Under Kubernetes, a scrape's namespace, pod and container are those of
+      # node_exporter. Here they are the cgroup's own, or absent. Each cgroup has
+      # one series, also while node_exporter is being replaced.
+      - record: cgroup:lockstat_names:info
+        expr: >
+          group without (k8s_namespace, k8s_pod, k8s_container) (
+            label_replace(label_replace(label_replace(
+              topk without (name, k8s_namespace, k8s_pod, k8s_container) (1,
+                group without (namespace, pod, container, unit, runtime,
+                               container_id, pod_uid, qos_class)
+                (last_over_time(lockstat_cgroup_info[5m]))),
+              "namespace", "$1", "k8s_namespace", "(.*)"),
+              "pod", "$1", "k8s_pod", "(.*)"),
+              "container", "$1", "k8s_container", "(.*)"))
+          or ignoring (name, namespace, pod, container)
+          group without (namespace, pod, container) (lockstat_folded_cgroups)
+
+      # The last part is for hosts whose lockstat gives no names yet.
+      - record: culprit:lockstat_names:info
+        expr: >
+          group without (cgroup, name, namespace, pod, container) (
+            label_replace(label_replace(cgroup:lockstat_names:info,
+              "culprit", "$1", "cgroup", "(.*)"),
+              "culprit_name", "$1", "name", "(.*)"))
+          or ignoring (culprit_name)
+          topk without (culprit_name) (1,
+            group without (namespace, pod, container)
+            (last_over_time(lockstat_culprit_info[5m])))
+          or ignoring (culprit_name)
+          group without (cgroup, namespace, pod, container)
+          (cgroup_culprit:lockstat_neighbour_seconds:rate5m)
 
   # Buckets are added over hosts first. Percentiles cannot be averaged.
   - name: lockstat.fleet

@@ -17,7 +17,9 @@ start_prometheus() {
 		scrape_configs:
 		  - job_name: node
 		    enable_compression: false
-		    static_configs: [{ targets: ['127.0.0.1:9100'] }]
+		    static_configs:
+		      - targets: ['127.0.0.1:9100']
+		        labels: { namespace: monitoring, pod: node-exporter-x7k2p, container: proxy }
 	END
 	systemctl start prometheus-node-exporter prometheus
 }
@@ -56,19 +58,34 @@ fresh_scrape() {
 		and lockstat_export_timestamp_seconds > $((EPOCHSECONDS + 1))"
 }
 
-# The queries of the dashboard's panels, with its variables set to "All".
-dashboard_queries() {
-	jq -r '.. | .expr? // empty | gsub("\\$__rate_interval"; "5m") |
-		gsub("\\$(job|instance|subtree|cgroup)"; ".*")' \
+# The dashboard, with its variables set to "All".
+dashboard() {
+	jq '(.templating.list | map({ (.name): .allValue }) | add + { __rate_interval: "5m" }) as $all |
+		walk(if type == "string" then gsub("\\$(?<name>[a-z_]+)"; $all[.name]) end)' \
 		"$SHARED/grafana/lockstat.json"
+}
+
+dashboard_queries() {
+	dashboard | jq -r '.. | .expr? // empty'
 }
 
 # The same for its variables, each as a query for the label that it lists.
 variable_queries() {
-	jq -r '.templating.list[].definition // empty |
+	dashboard | jq -r '.templating.list[].definition // empty |
 		capture("label_values\\((?<series>.*), (?<label>\\w+)\\)") |
-		"count(\(.series)) by (\(.label)) unless on (\(.label)) vector(1)" |
-		gsub("\\$(job|instance)"; ".*")' "$SHARED/grafana/lockstat.json"
+		"count(\(.series)) by (\(.label)) unless on (\(.label)) vector(1)"'
+}
+
+# legends TIME: "PANEL: LEGEND" for each line, as Grafana fills it in.
+legends() {
+	local title legend query
+
+	dashboard | jq -r '.panels[] | select(.type == "timeseries") | .title as $title |
+		.targets[] | [$title, .legendFormat, .expr] | join("\t")' |
+		while IFS=$'\t' read -r title legend query; do
+			api query "query=$query" "time=$1" | jq -r --arg line "$title: $legend" \
+				'.data.result[].metric as $labels | $line | gsub("{{(?<key>\\w+)}}"; $labels[.key] // "")'
+		done
 }
 
 # The examples of the manual, each of which follows a comment.

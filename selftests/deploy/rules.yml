@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # For "promtool test rules". Each alert has a case that must fire, beside those
-# that look alike and must not.
+# that look alike and must not. These series are the first release's, which had no names.
 rule_files:
   - ../../deploy/prometheus/recording.yml
   - ../../deploy/prometheus/alerts.yml
@@ -9,6 +9,8 @@ evaluation_interval: 1m
 tests:
   - name: throttling alerts on the delay, not on how often it happens
     input_series:
+      - { series: 'lockstat_cgroup_info{instance="a",cgroup="/hurt"}', values: 1x30 }
+      - { series: 'lockstat_cgroup_info{instance="a",cgroup="/often"}', values: 1x30 }
       - { series: 'lockstat_throttle_seconds_sum{instance="a",cgroup="/hurt"}', values: 0+30x30 }
       - { series: 'lockstat_throttle_seconds_count{instance="a",cgroup="/hurt"}', values: 0+60x30 }
       - { series: 'lockstat_throttle_seconds_sum{instance="a",cgroup="/often"}', values: 0+3x30 }
@@ -27,6 +29,8 @@ tests:
 
   - name: a neighbour is another cgroup
     input_series:
+      - { series: 'lockstat_cgroup_info{instance="a",cgroup="/web"}', values: 1x30 }
+      - { series: 'lockstat_cgroup_info{instance="a",cgroup="/b\\x2d$1"}', values: 1x30 }
       - { series: 'lockstat_blame_seconds_total{instance="a",cgroup="/web",culprit="/batch"}', values: 0+30x30 }
       - { series: 'lockstat_blame_seconds_total{instance="a",cgroup="/web",culprit="/cron"}', values: 0+6x30 }
       - { series: 'lockstat_blame_seconds_total{instance="a",cgroup="/web",culprit="/web"}', values: 0+600x30 }
@@ -46,6 +50,9 @@ tests:
 
   - name: slow handoffs need enough samples
     input_series:
+      - { series: 'lockstat_cgroup_info{instance="a",cgroup="/slow"}', values: 1x30 }
+      - { series: 'lockstat_cgroup_info{instance="a",cgroup="/rare"}', values: 1x30 }
+      - { series: 'lockstat_cgroup_info{instance="a",cgroup="/fast"}', values: 1x30 }
       - { series: 'lockstat_lock_handoff_seconds_bucket{instance="a",cgroup="/slow",le="0.016777216"}', values: 0x30 }
       - { series: 'lockstat_lock_handoff_seconds_bucket{instance="a",cgroup="/slow",le="0.033554432"}', values: 0+6000x30 }
       - { series: 'lockstat_lock_handoff_seconds_bucket{instance="a",cgroup="/slow",le="+Inf"}', values: 0+6000x30 }
