@@ -4,7 +4,7 @@
 PREFIX ?= /usr/local
 DKMS ?= yes
 
-.PHONY: install uninstall deb test-deploy test-deploy-quick
+.PHONY: install uninstall deb rpm test-deploy test-deploy-quick test-kubernetes
 
 install: userspace
 
@@ -14,8 +14,14 @@ install uninstall:
 deb:
 	@deploy/make-deb build/deb
 
+rpm:
+	@deploy/make-rpm build/rpm
+
 test-deploy:
 	@selftests/deploy/run $(TEST)
 
 test-deploy-quick:
 	@selftests/deploy/run files packages
+
+test-kubernetes:
+	@selftests/deploy/run $(or $(TEST),cluster node)

@@ -9,7 +9,8 @@ SYSTEM_PACKAGES=(systemd systemd-sysv udev dbus kmod procps acl jq curl git
 	prometheus promtool prometheus-node-exporter
 	build-essential debhelper dh-dkms lintian bash-completion
 	pkgconf libdw-dev libiberty-dev libjson-c-dev libprotobuf-c-dev
-	protobuf-c-compiler zlib1g-dev)
+	protobuf-c-compiler zlib1g-dev musl-tools rpm rpmlint gpg-agent
+	runc golang-github-containers-common)
 
 fill_system() {
 	local folder slim=()
