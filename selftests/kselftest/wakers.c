@@ -13,11 +13,27 @@
 #define RATE 1000
 #define ROUNDS 10
 
+/*
+ * Samples fall at random, so each time slice gains or loses one by chance. In the
+ * short slices of Linux 7.3, the count's standard deviation is 4% after 200 samples,
+ * and 1.3% after these.
+ */
+#define SAMPLES 2000
+
 SANDBOX(wakers);
 
 static void burn(void *unused)
 {
-	burn_cpu(200 * MSEC);
+	burn_cpu(SAMPLES * SEC / RATE);
+}
+
+/* Nothing is read until the end, and each time slice is an event too. */
+static int stream_of_app(uint32_t flags)
+{
+	return stream_of_cgroup(
+		"app", (struct lockstat_stream_open){ .flags = flags,
+						      .ring_bytes = 8 << 20,
+						      .stack_rate = RATE });
 }
 
 /* Another cgroup runs as much meanwhile, and another stream did not ask. */
@@ -25,9 +41,8 @@ TEST_F(wakers, samples_are_of_the_scope_and_at_the_rate)
 {
 	const pid_t own = worker_spawn("app", 0, FAIR, burn, NULL);
 	const pid_t other = worker_spawn("other", 0, FAIR, burn, NULL);
-	const int streams[] = { stream_with_stacks("app", RATE,
-						   LOCKSTAT_STREAM_CPU),
-				stream_with_stacks("app", RATE, 0) };
+	const int streams[] = { stream_of_app(LOCKSTAT_STREAM_CPU),
+				stream_of_app(0) };
 	struct lockstat_event event;
 	uint64_t nr[2] = { 0 };
 
@@ -44,7 +59,8 @@ TEST_F(wakers, samples_are_of_the_scope_and_at_the_rate)
 			nr[i]++;
 		}
 	}
-	CHECK_NEAR("samples", nr[0], RATE / 5, 10);
+	CHECK_EXACT("lost events", stream_stats(streams[0]).lost, 0);
+	CHECK_NEAR("samples", nr[0], SAMPLES, 10);
 	CHECK_EXACT("samples that nobody asked for", nr[1], 0);
 }
 
