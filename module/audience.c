@@ -35,7 +35,7 @@ void lockstat_listening_end(bool to_all)
 	atomic_sub(to_all, &nr_listening_to_all);
 }
 
-static __always_inline bool lockstat_anyone_listens_to_all(void)
+__always_inline bool lockstat_anyone_listens_to_all(void)
 {
 	return atomic_read(&nr_listening_to_all);
 }
@@ -111,7 +111,7 @@ static __always_inline u32 draw_for(const struct lockstat_listener *listener,
  * @p is being woken, and @draws has no winner. A sleep that is still under a
  * listener's minimum may never reach it, so is left to its second ticket.
  */
-static __always_inline void
+__always_inline void
 lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
 		       const struct lockstat_ticket *asleep)
 {
@@ -165,7 +165,7 @@ static __always_inline void admit(struct lockstat_audience *audience,
  * @p's wait has ended with the part @last. @draws is NULL unless a wakeup began
  * that part. Returns whether anyone is to hear of it.
  */
-static __always_inline bool
+__always_inline bool
 lockstat_audience_find(struct lockstat_audience *audience, struct task_struct *p, u64 whole_ns,
 		       const struct lockstat_ticket *last, const struct lockstat_draws *draws)
 {

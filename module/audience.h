@@ -2,13 +2,23 @@
 #ifndef _LOCKSTAT_AUDIENCE_H
 #define _LOCKSTAT_AUDIENCE_H
 
+#include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/jump_label.h>
 
 #include "choice.h"
 #include "ring.h"
-#include "sampler.h"
 #include "scope.h"
+
+/**
+ * struct lockstat_sampler - One CPU's timer, for a stream with LOCKSTAT_STREAM_CPU
+ * @timer: Armed while the CPU is online, unless it is nohz_full
+ * @listener: The stream's
+ */
+struct lockstat_sampler {
+	struct hrtimer timer;
+	struct lockstat_listener *listener;
+};
 
 struct lockstat_listener_cpu {
 	struct lockstat_chooser chooser;
@@ -88,8 +98,7 @@ static __always_inline bool lockstat_anyone_listens(void)
 void lockstat_listening_begin(bool to_all);
 void lockstat_listening_end(bool to_all);
 
-/* Static, so that it can be inlined across build.c's files. */
-static bool lockstat_anyone_listens_to_all(void);
+bool lockstat_anyone_listens_to_all(void);
 /* A stream is open that reports every wait, and so its culprit. */
 bool lockstat_anyone_wants_culprits(void);
 
@@ -98,12 +107,12 @@ bool lockstat_audience_is_full(void);
 void lockstat_audience_join(struct lockstat_listener *listener);
 void lockstat_audience_leave(struct lockstat_listener *listener);
 
-/* These need interrupts off. The static ones are inlined across build.c's files. */
-static void lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
-				   const struct lockstat_ticket *asleep);
-static bool lockstat_audience_find(struct lockstat_audience *audience, struct task_struct *p,
-				   u64 whole_ns, const struct lockstat_ticket *last,
-				   const struct lockstat_draws *draws);
+/* These need interrupts off. */
+void lockstat_audience_draw(struct lockstat_draws *draws, struct task_struct *p,
+			    const struct lockstat_ticket *asleep);
+bool lockstat_audience_find(struct lockstat_audience *audience, struct task_struct *p,
+			    u64 whole_ns, const struct lockstat_ticket *last,
+			    const struct lockstat_draws *draws);
 void lockstat_audience_tell(const struct lockstat_audience *audience,
 			    struct lockstat_event *event);
 

@@ -14,6 +14,9 @@
  */
 #include "budget.h"
 
+#include "convoy.h"
+#include "legs.h"
+
 #include <linux/sched/clock.h>
 
 DEFINE_PER_CPU(struct lockstat_rt_budget, lockstat_rt_budget);
@@ -39,7 +42,7 @@ noinline bool lockstat_budget_leave(struct lockstat_thread *t, const struct task
 	/* It sleeps in all but name, and no wakeup will be traced. */
 	WRITE_ONCE(t->futex, 0);
 	WRITE_ONCE(t->woken_at, now + period - clamp_t(s64, ns_into_period(p), 0, period));
-	/* A census that sees the state must see the time. */
+	/* A snapshot that sees the state must see the time. */
 	smp_store_release(&t->state, LOCKSTAT_SLEEPING);
 	return true;
 }

@@ -18,20 +18,16 @@ static DEFINE_PER_CPU(struct lockstat_cache *, idle_cache);
 
 void lockstat_spill_counter(struct lockstat_cached_counter *counter)
 {
-	const u32 index = counter->number % LOCKSTAT_COUNTER_STRIDE;
 	const struct lockstat_slot *slot;
 
-	BUILD_BUG_ON(LOCKSTAT_NR_METRICS * LOCKSTAT_NR_BUCKETS >
-		     LOCKSTAT_COUNTER_STRIDE);
+	BUILD_BUG_ON(LOCKSTAT_NR_COUNTERS > LOCKSTAT_COUNTER_STRIDE);
 
 	if (!counter->count)
 		return;
 
 	slot = &lockstat_slots[counter->number / LOCKSTAT_COUNTER_STRIDE];
 	lockstat_totals_add(rcu_dereference_sched(slot->totals),
-			    index / LOCKSTAT_NR_BUCKETS,
-			    index % LOCKSTAT_NR_BUCKETS, counter->count,
-			    counter->ns);
+			    counter->number % LOCKSTAT_COUNTER_STRIDE, counter->count, counter->ns);
 	counter->count = 0;
 	counter->ns = 0;
 }

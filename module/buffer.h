@@ -11,7 +11,7 @@
 /* That size over the golden ratio, to spread the victims evenly. */
 #define LOCKSTAT_VICTIM_STRIDE 1265
 
-/* Samples for one bucket of one metric of one slot. */
+/* Samples for one counter of one slot. */
 struct lockstat_cached_counter {
 	u32 number;
 	u32 count;
@@ -57,13 +57,9 @@ static __always_inline struct lockstat_sample lockstat_sample(u64 ns)
 	return (struct lockstat_sample){ ns, lockstat_bucket(ns) };
 }
 
-static __always_inline void
-lockstat_book_sample(struct lockstat_cache *cache,
-		     const struct lockstat_slot *slot,
-		     enum lockstat_metric metric, struct lockstat_sample sample)
+/* @number is the slot's first counter plus the number within its row. */
+static __always_inline void lockstat_book_counter(struct lockstat_cache *cache, u32 number, u64 ns)
 {
-	const u32 number = slot->first_counter + metric * LOCKSTAT_NR_BUCKETS +
-			   sample.bucket;
 	struct lockstat_cached_counter *counter =
 		&cache->counters[number % LOCKSTAT_CACHED_COUNTERS];
 
@@ -71,11 +67,21 @@ lockstat_book_sample(struct lockstat_cache *cache,
 		lockstat_spill_counter(counter);
 		counter->number = number;
 	}
-	counter->ns += sample.ns;
+	counter->ns += ns;
 	counter->count++;
 	/* Nobody need ever read, so the count must not be left to wrap. */
 	if (unlikely((s32)counter->count < 0))
 		lockstat_spill_counter(counter);
+}
+
+static __always_inline void
+lockstat_book_sample(struct lockstat_cache *cache,
+		     const struct lockstat_slot *slot,
+		     enum lockstat_metric metric, struct lockstat_sample sample)
+{
+	const u32 first_bucket = slot->first_counter + metric * LOCKSTAT_NR_BUCKETS;
+
+	lockstat_book_counter(cache, first_bucket + sample.bucket, sample.ns);
 }
 
 static __always_inline void lockstat_book(struct lockstat_cache *cache,
@@ -86,9 +92,9 @@ static __always_inline void lockstat_book(struct lockstat_cache *cache,
 }
 
 /*
- * Consecutive culprits get consecutive places. Idle, unknown and the causes of
- * convoys differ only in generation, which moves them 256 places apart. Working
- * in the top bits saves the common path a mask.
+ * Consecutive culprits get consecutive places. Those that are no cgroup,
+ * such as idle, differ only in generation, which moves them 256 places apart.
+ * Working in the top bits saves the common path a mask.
  */
 static __always_inline u32 lockstat_blame_place(u32 victim, u32 culprit)
 {

@@ -2,7 +2,10 @@
 /*
  * The module is one compilation unit, as the scheduler is. Nearly all of the
  * time to compile each file goes into the same kernel headers, and DKMS spends
- * that time on every host, at every kernel upgrade.
+ * that time on every host, at every kernel upgrade. It also lets a function that
+ * is defined __always_inline be inlined into another file's probe.
+ *
+ * Each file must still compile alone, which "make lint" checks.
  */
 #include <linux/mm.h>
 
@@ -11,7 +14,6 @@
 #include "budget.c"
 #include "buffer.c"
 #include "carry.c"
-#include "census.c"
 #include "cgroups.c"
 #include "choice.c"
 #include "chores.c"
@@ -28,6 +30,7 @@
 #include "loopback.c"
 #include "main.c"
 #include "now.c"
+#include "ongoing.c"
 #include "owner.c"
 #include "paths.c"
 #include "peek.c"
@@ -38,6 +41,7 @@
 #include "sampler.c"
 #include "scan.c"
 #include "scope.c"
+#include "seats.c"
 #include "shares.c"
 #include "slots.c"
 #include "snapshot.c"

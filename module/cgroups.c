@@ -19,8 +19,9 @@
 
 #include "buffer.h"
 #include "chores.h"
+#include "compat.h"
 #include "rows.h"
-#include "scan.h"
+#include "shares.h"
 
 /* Newcomers get their rows first, and others make room afterwards. */
 #define MAX_EXCESS_ROWS 128
@@ -36,12 +37,9 @@ static LIST_HEAD(bequests); /* totals that have an heir */
 static unsigned int nr_slots_held; /* on either list, or being tidied */
 static u64 rested_at;
 
-static int nr_dying_seen __read_mostly;
-
 static DEFINE_MUTEX(tidy_lock);
 static unsigned long nr_settles; /* begun; written under tidy_lock */
 
-static struct lockstat_chore review_chore;
 static void review_workfn(struct work_struct *work);
 static DECLARE_DELAYED_WORK(review_after_rest, review_workfn);
 static void tidy_workfn(struct work_struct *work);
@@ -238,22 +236,6 @@ static void review_workfn(struct work_struct *work)
 	mutex_unlock(&lockstat_rows_lock);
 }
 
-void lockstat_cgroups_ask_review(void)
-{
-	lockstat_chore_ask(&review_chore);
-}
-
-/* A cgroup is being refused. A removal that we have missed may let it in. */
-void lockstat_cgroups_hope_for_room(void)
-{
-	const int nr_dying = READ_ONCE(cgrp_dfl_root.cgrp.nr_dying_descendants);
-
-	if (nr_dying != READ_ONCE(nr_dying_seen)) {
-		WRITE_ONCE(nr_dying_seen, nr_dying);
-		lockstat_cgroups_ask_review();
-	}
-}
-
 static void release_slots(struct list_head *slots)
 {
 	struct lockstat_slot *slot, *next;
@@ -353,7 +335,7 @@ int lockstat_cgroups_init(void)
 	struct cgroup *root = &cgrp_dfl_root.cgrp;
 	struct lockstat_row *row;
 
-	lockstat_chore_init(&review_chore, review_workfn);
+	lockstat_chore_init(&lockstat_review_chore, review_workfn);
 
 	/* The row first: a slot without one would have no ancestor to turn to. */
 	mutex_lock(&lockstat_rows_lock);
@@ -364,8 +346,6 @@ int lockstat_cgroups_init(void)
 	if (!row)
 		return -ENOMEM;
 
-	/* The reserves would not last for all the threads that run already. */
-	lockstat_scan();
 	queue_delayed_work(lockstat_wq, &tidy_work, TIDY_PERIOD);
 	return 0;
 }
@@ -378,7 +358,7 @@ void lockstat_cgroups_exit(void)
 		;
 	mutex_unlock(&lockstat_rows_lock);
 
-	lockstat_chore_cancel(&review_chore);
+	lockstat_chore_cancel(&lockstat_review_chore);
 	cancel_delayed_work_sync(&review_after_rest);
 	cancel_delayed_work_sync(&tidy_work);
 

@@ -8,10 +8,6 @@ int lockstat_cgroups_init(void);
 void lockstat_cgroups_exit(void);
 int lockstat_cgroups_settle(void);
 
-/* For probes. */
-void lockstat_cgroups_ask_review(void);
-void lockstat_cgroups_hope_for_room(void);
-
 /* These need lockstat_rows_lock. */
 struct lockstat_slot *lockstat_cgroup_admit(struct cgroup *cgrp,
 					    const struct lockstat_slot *parent,

@@ -11,7 +11,7 @@
  */
 #include "convoy.h"
 
-#include "threads.h"
+#include "buffer.h"
 
 /* Stalls are timed in units of 1,024 ns, which need no division. */
 #define UNIT_SHIFT 10
@@ -124,17 +124,15 @@ struct lockstat_convoy lockstat_convoy_measure(const struct lockstat_thread *t)
 	return convoy;
 }
 
-/* The causes travel through the blame cache, as culprits of their own. */
-void lockstat_convoy_book(const struct lockstat_thread *t, u32 victim)
+void lockstat_convoy_book(const struct lockstat_thread *t, const struct lockstat_slot *slot)
 {
 	const struct lockstat_convoy convoy = lockstat_convoy_measure(t);
+	const u32 first = slot->first_counter + LOCKSTAT_FIRST_CONVOY_COUNTER;
 
 	if (convoy.throttled)
-		lockstat_book_blame(lockstat_cache(), victim,
-				    LOCKSTAT_HANDLE(CONVOY_THROTTLED),
-				    convoy.throttled, 0);
+		lockstat_book_counter(lockstat_cache(), first + LOCKSTAT_CONVOY_THROTTLED,
+				      convoy.throttled);
 	if (convoy.preempted)
-		lockstat_book_blame(lockstat_cache(), victim,
-				    LOCKSTAT_HANDLE(CONVOY_PREEMPTED),
-				    convoy.preempted, 0);
+		lockstat_book_counter(lockstat_cache(), first + LOCKSTAT_CONVOY_PREEMPTED,
+				      convoy.preempted);
 }

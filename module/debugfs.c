@@ -5,9 +5,11 @@
 #include <linux/debugfs.h>
 #include <linux/module.h>
 
+#include "buffer.h"
 #include "clocks.h"
 #include "hints.h"
 #include "rows.h"
+#include "runs.h"
 #include "snapshot.h"
 #include "stream.h"
 #include "threads.h"

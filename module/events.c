@@ -9,9 +9,11 @@
 #include <linux/stacktrace.h>
 
 #include "budget.h"
-#include "census.h"
+#include "convoy.h"
+#include "legs.h"
 #include "loopback.h"
 #include "now.h"
+#include "ongoing.h"
 #include "sieve.h"
 #include "trace.h"
 
@@ -65,8 +67,8 @@ static noinline void draw_for_sleep(struct lockstat_draws *draws, struct task_st
 	draws->cue_ns = by_task ? min_t(u64, lockstat_now() - woken_at, U32_MAX) : 0;
 }
 
-static __always_inline void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p,
-						u64 woken_at)
+__always_inline void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p,
+					 u64 woken_at)
 {
 	struct lockstat_draws *draws = &t->waker.draws;
 	enum lockstat_kind kind = LOCKSTAT_KIND_SLEEP;
@@ -367,10 +369,10 @@ bool lockstat_describe_waiter(struct lockstat_event *event, struct pt_regs *regs
 			      struct task_struct *p)
 {
 	const bool user = !(p->flags & (PF_KTHREAD | PF_IO_WORKER));
-	struct lockstat_pause pause, after;
+	struct lockstat_ongoing wait, after;
 	u64 now = ktime_get_ns();
 
-	if (!lockstat_census_inspect(p, now, &pause) || (!user && !pause.runnable_at))
+	if (!lockstat_ongoing_find(p, now, &wait) || (!user && !wait.runnable_at))
 		return false;
 	if (!user)
 		memset(regs, 0, sizeof(*regs));
@@ -378,21 +380,21 @@ bool lockstat_describe_waiter(struct lockstat_event *event, struct pt_regs *regs
 		return false;
 	/* The copy comes before the second look. */
 	smp_rmb();
-	if (!lockstat_census_inspect(p, now, &after) || after.began_at != pause.began_at)
+	if (!lockstat_ongoing_find(p, now, &after) || after.began_at != wait.began_at)
 		return false;
-	lockstat_census_examine(p, now, &pause);
+	lockstat_ongoing_classify(p, now, &wait);
 
-	now = max3(ktime_get_ns(), pause.began_at, pause.runnable_at);
+	now = max3(ktime_get_ns(), wait.began_at, wait.runnable_at);
 	*event = (struct lockstat_event){
 		.type = LOCKSTAT_EVENT_PREEMPT,
-		.flags = LOCKSTAT_EVENT_UNFINISHED | (pause.seen ? 0 : LOCKSTAT_EVENT_NO_START),
-		.start_ns = pause.began_at,
-		.runnable_ns = max(pause.runnable_at ?: now, pause.began_at),
+		.flags = LOCKSTAT_EVENT_UNFINISHED | (wait.seen ? 0 : LOCKSTAT_EVENT_NO_START),
+		.start_ns = wait.began_at,
+		.runnable_ns = max(wait.runnable_at ?: now, wait.began_at),
 		.end_ns = now,
 		.chance = LOCKSTAT_CERTAIN,
 	};
 	describe_task(event, p, lockstat_slot_lookup(lockstat_task_cgroup(p)));
-	if (pause.slept)
-		describe_call(event, pause.futex, p, regs);
+	if (wait.slept)
+		describe_call(event, wait.futex, p, regs);
 	return true;
 }

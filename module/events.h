@@ -4,8 +4,8 @@
 
 #include "threads.h"
 
-/* For probes, while lockstat_anyone_listens(). Inlined across build.c's files. */
-static void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p, u64 woken_at);
+/* For probes, while lockstat_anyone_listens(). */
+void lockstat_note_waker(struct lockstat_thread *t, struct task_struct *p, u64 woken_at);
 
 /* These need interrupts off as well. */
 void lockstat_report_wait(const struct lockstat_thread *t,

@@ -80,10 +80,11 @@ static __always_inline bool has_mark(u32 flags, u32 mark)
 	return (flags & (WORD_WAIT_IP | WORD_MUTEX)) == mark;
 }
 
-/* Whether @last is from a doubtful wait on the word that @p is now waking. */
-bool lockstat_futex_doubted_own_word(struct task_struct *p, const struct lockstat_lesson *last)
+/* Whether @guess, if any, is from a doubtful wait on the word that we are now waking. */
+static bool is_about_woken_word(const struct lockstat_futex_guess *guess)
 {
-	return last->flag & WORD_MUTEX && last->hash == word_hash(p, lockstat_task_arg(p, 0));
+	return guess && guess->flag & WORD_MUTEX &&
+	       guess->hash == word_hash(current, lockstat_task_arg(current, 0));
 }
 
 /* As folly wakes its idle workers, which wait for 2. glibc and Rust never do. */
@@ -94,11 +95,12 @@ static bool wakes_by_bitset(struct task_struct *waker)
 }
 
 /*
- * The current task is handing off to @p, whose wait has a lesson. Learns what that
- * shows, and returns what the wait now is.
+ * The current task is handing off to @p, whose wait began with @guess. Records the
+ * guess if the handoff bears it out, and returns what the wait now is. @wakers_last is
+ * the current task's own latest guess, or NULL.
  */
-u8 lockstat_futex_judge(struct task_struct *p, u8 futex, const struct lockstat_lesson *lesson,
-			const struct lockstat_lesson *wakers_last)
+u8 lockstat_futex_judge(struct task_struct *p, u8 futex, const struct lockstat_futex_guess *guess,
+			const struct lockstat_futex_guess *wakers_last)
 {
 	/* It ends a join, and the next thread on its stack will have the same word. */
 	if (current->flags & PF_EXITING)
@@ -106,13 +108,14 @@ u8 lockstat_futex_judge(struct task_struct *p, u8 futex, const struct lockstat_l
 
 	if (!(futex & LOCKSTAT_FUTEX_DOUBTFUL)) {
 		if (!wakes_by_bitset(current))
-			change_history(lesson->hash, WORD_COUNTS, lesson->flag);
+			change_history(guess->hash, WORD_COUNTS, guess->flag);
 		return futex;
 	}
 	/* Another wait may have taught it since this one began. */
-	if (has_mark(history_flags(lesson->hash), lesson->flag) ||
-	    lockstat_wake_is_unlock(p, futex & LOCKSTAT_FUTEX_UNSURE, wakers_last)) {
-		change_history(lesson->hash, WORD_COUNTS | WORD_WAIT_IP, lesson->flag);
+	if (has_mark(history_flags(guess->hash), guess->flag) ||
+	    lockstat_wake_is_unlock(p, futex & LOCKSTAT_FUTEX_UNSURE,
+				    is_about_woken_word(wakers_last))) {
+		change_history(guess->hash, WORD_COUNTS | WORD_WAIT_IP, guess->flag);
 		return lockstat_futex_proven(futex);
 	}
 	return futex;
@@ -128,7 +131,7 @@ static bool names_an_owner(u32 value)
 
 /* @plain is for FUTEX_WAIT, which few condition variables use. */
 static __always_inline u8 classify_value(struct task_struct *p, u32 value, bool plain,
-					 struct lockstat_lesson *lesson)
+					 struct lockstat_futex_guess *guess)
 {
 	const u32 hash = word_hash(p, lockstat_task_arg(p, 0));
 	const u32 flags = history_flags(hash);
@@ -137,8 +140,8 @@ static __always_inline u8 classify_value(struct task_struct *p, u32 value, bool 
 		if (has_mark(flags, mutex_mark(p)))
 			return LOCKSTAT_FUTEX_LOCK;
 
-		lesson->hash = hash;
-		lesson->flag = mutex_mark(p);
+		guess->hash = hash;
+		guess->flag = mutex_mark(p);
 		return LOCKSTAT_FUTEX_PARK | LOCKSTAT_FUTEX_DOUBTFUL |
 		       (flags & WORD_COUNTS ? LOCKSTAT_FUTEX_UNSURE : 0);
 	}
@@ -147,8 +150,8 @@ static __always_inline u8 classify_value(struct task_struct *p, u32 value, bool 
 		if (flags & WORD_HANDED_OFF(value))
 			return LOCKSTAT_FUTEX_LOCK;
 
-		lesson->hash = hash;
-		lesson->flag = WORD_HANDED_OFF(value);
+		guess->hash = hash;
+		guess->flag = WORD_HANDED_OFF(value);
 		return LOCKSTAT_FUTEX_PARK | LOCKSTAT_FUTEX_UNSURE;
 	}
 
@@ -186,13 +189,13 @@ static bool restarts_futex_wait(struct task_struct *p)
 	       restart->futex.bitset == bitset;
 }
 
-static __always_inline u8 classify_op(struct task_struct *p, struct lockstat_lesson *lesson)
+static __always_inline u8 classify_op(struct task_struct *p, struct lockstat_futex_guess *guess)
 {
 	const u32 op = lockstat_task_arg(p, 1) & FUTEX_CMD_MASK;
 
 	if (likely(op == FUTEX_WAIT || op == FUTEX_WAIT_BITSET))
 		return classify_value(p, lockstat_task_arg(p, 2),
-				      op == FUTEX_WAIT, lesson);
+				      op == FUTEX_WAIT, guess);
 	if (op == FUTEX_LOCK_PI || op == OP_LOCK_PI2)
 		return LOCKSTAT_FUTEX_LOCK;
 	if (op == FUTEX_WAIT_REQUEUE_PI)
@@ -202,13 +205,13 @@ static __always_inline u8 classify_op(struct task_struct *p, struct lockstat_les
 
 /* @p is a user task that sleeps interruptibly in @call. */
 u8 lockstat_futex_classify(struct task_struct *p, enum lockstat_call call,
-			   struct lockstat_lesson *lesson)
+			   struct lockstat_futex_guess *guess)
 {
 	if (likely(call == LOCKSTAT_CALL_FUTEX) ||
 	    (call == LOCKSTAT_CALL_RESTART && restarts_futex_wait(p)))
-		return classify_op(p, lesson);
+		return classify_op(p, guess);
 	if (call == LOCKSTAT_CALL_WAIT)
-		return classify_value(p, lockstat_task_arg(p, 1), false, lesson);
+		return classify_value(p, lockstat_task_arg(p, 1), false, guess);
 	if (call == LOCKSTAT_CALL_WAITV)
 		return LOCKSTAT_FUTEX_PARK;
 	return LOCKSTAT_FUTEX_NONE;
@@ -241,7 +244,7 @@ void lockstat_futex_new_salt(void)
 }
 
 /* glibc's condition variable takes turns between two words, which share 8 bytes. */
-static __always_inline u64 lockstat_futex_site(struct task_struct *p, struct pt_regs *regs)
+__always_inline u64 lockstat_futex_site(struct task_struct *p, struct pt_regs *regs)
 {
 	const bool timed = unlikely(lockstat_syscall_nr(regs) == LOCKSTAT_NR_FUTEX_WAIT) ?
 				   lockstat_regs_arg(p, regs, 4) :

@@ -31,12 +31,12 @@ enum lockstat_futex {
 };
 
 #define LOCKSTAT_FUTEX_CLASS (LOCKSTAT_FUTEX_PARK | LOCKSTAT_FUTEX_LOCK)
-#define LOCKSTAT_FUTEX_HAS_LESSON (LOCKSTAT_FUTEX_UNSURE | LOCKSTAT_FUTEX_DOUBTFUL)
+#define LOCKSTAT_FUTEX_HAS_GUESS (LOCKSTAT_FUTEX_UNSURE | LOCKSTAT_FUTEX_DOUBTFUL)
 
 /* For a doubtful wait that has turned out to be for a mutex. A hint still comes first. */
 static inline u8 lockstat_futex_proven(u8 futex)
 {
-	futex &= ~LOCKSTAT_FUTEX_HAS_LESSON;
+	futex &= ~LOCKSTAT_FUTEX_HAS_GUESS;
 	return futex ^ (futex & LOCKSTAT_FUTEX_HAS_HINT ? LOCKSTAT_FUTEX_OVERRULED :
 							  LOCKSTAT_FUTEX_CLASS);
 }
@@ -56,7 +56,7 @@ static inline u8 lockstat_futex_unhinted(u8 futex)
 }
 
 /* What to remember about a futex word, if the end of a wait on it bears that out. */
-struct lockstat_lesson {
+struct lockstat_futex_guess {
 	u32 hash;
 	u32 flag;
 };
@@ -68,30 +68,29 @@ struct lockstat_word {
 
 void lockstat_futex_new_salt(void);
 
-/* @p is in a futex wait, and @regs are its own or a copy. The static one is inlined. */
+/* @p is in a futex wait, and @regs are its own or a copy. */
 struct lockstat_word lockstat_futex_word(struct task_struct *p, struct pt_regs *regs);
-static u64 lockstat_futex_site(struct task_struct *p, struct pt_regs *regs);
+u64 lockstat_futex_site(struct task_struct *p, struct pt_regs *regs);
 
 u8 lockstat_futex_classify(struct task_struct *p, enum lockstat_call call,
-			   struct lockstat_lesson *lesson);
+			   struct lockstat_futex_guess *guess);
 
-u8 lockstat_futex_judge(struct task_struct *p, u8 futex, const struct lockstat_lesson *lesson,
-			const struct lockstat_lesson *wakers_last);
-bool lockstat_futex_doubted_own_word(struct task_struct *p, const struct lockstat_lesson *last);
+u8 lockstat_futex_judge(struct task_struct *p, u8 futex, const struct lockstat_futex_guess *guess,
+			const struct lockstat_futex_guess *wakers_last);
 
 /*
  * What kind of futex wait @p has gone to sleep in, if any. Page faults and
  * kernel locks inside a futex call do not sleep interruptibly.
  */
 static __always_inline u8 lockstat_futex_sleep(struct task_struct *p, unsigned int state,
-					       struct lockstat_lesson *lesson)
+					       struct lockstat_futex_guess *guess)
 {
 	const enum lockstat_call call = lockstat_task_call(p);
 
 	if (call == LOCKSTAT_CALL_OTHER || !(state & TASK_INTERRUPTIBLE) ||
 	    p->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING))
 		return LOCKSTAT_FUTEX_NONE;
-	return lockstat_futex_classify(p, call, lesson);
+	return lockstat_futex_classify(p, call, guess);
 }
 
 /*

@@ -59,7 +59,7 @@ static __always_inline bool hint_is_for(u64 hint, u64 site)
 	return (u32)hint == (u32)(site >> (32 - HINT_SET_BITS));
 }
 
-static __always_inline u8 lockstat_hints_apply(u8 futex, u64 site, u64 now)
+__always_inline u8 lockstat_hints_apply(u8 futex, u64 site, u64 now)
 {
 	struct hint_table *table = rcu_dereference_sched(hint_table);
 	unsigned int way;

@@ -17,9 +17,9 @@ static __always_inline bool lockstat_hints_are_on(void)
 
 /*
  * Returns @futex, an enum lockstat_futex, as the hint for @site would have it.
- * Needs preemption off. Static, so that it can be inlined across build.c's files.
+ * Needs preemption off.
  */
-static u8 lockstat_hints_apply(u8 futex, u64 site, u64 now);
+u8 lockstat_hints_apply(u8 futex, u64 site, u64 now);
 
 /* These sleep. @giver is only compared. */
 int lockstat_hints_give(const struct lockstat_listener *giver,

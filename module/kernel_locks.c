@@ -13,6 +13,7 @@
 
 #include <linux/moduleparam.h>
 
+#include "buffer.h"
 #include "compat.h"
 #include "drops.h"
 #include "events.h"

@@ -8,8 +8,6 @@
  */
 #include "legs.h"
 
-#include "threads.h"
-
 /* Of the leg being closed. On the stack, the kernel would zero all of it each time. */
 static DEFINE_PER_CPU(struct lockstat_throttled, leg_throttled);
 

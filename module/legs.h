@@ -3,21 +3,7 @@
 #define _LOCKSTAT_LEGS_H
 
 #include "blame.h"
-#include "throttle.h"
-
-/**
- * struct lockstat_legs - A wait's progress so far
- * @mark: The throttle clock when the current leg began
- * @throttled: The throttled time of earlier legs
- * @carry: Their culprits
- */
-struct lockstat_legs {
-	struct lockstat_throttle_mark mark;
-	u64 throttled;
-	struct lockstat_carry carry;
-};
-
-struct lockstat_thread;
+#include "threads.h"
 
 void lockstat_legs_begin(struct lockstat_thread *t, const struct task_struct *p,
 			 unsigned int cpu, u64 now);

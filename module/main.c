@@ -19,6 +19,7 @@
 #include "rows.h"
 #include "runs.h"
 #include "sampler.h"
+#include "scan.h"
 #include "slots.h"
 #include "snapshot.h"
 #include "tally.h"
@@ -47,6 +48,7 @@ static const struct stage {
 	{ "the rings of runs", lockstat_runs_init, lockstat_runs_exit },
 	{ "the tallies of blame", lockstat_tally_init, lockstat_tally_exit },
 	{ "cgroup tracking", lockstat_cgroups_init, lockstat_cgroups_exit },
+	{ "the first scan", lockstat_scan_init },
 	{ "the quota clocks", lockstat_clocks_init, lockstat_clocks_exit },
 	{ "the quota probe", lockstat_throttle_init, lockstat_throttle_exit },
 	{ "the scheduler probes", lockstat_waits_init, lockstat_waits_exit },
@@ -60,7 +62,8 @@ static const struct stage {
 static void unwind(size_t nr_stages)
 {
 	while (nr_stages--)
-		stages[nr_stages].exit();
+		if (stages[nr_stages].exit)
+			stages[nr_stages].exit();
 }
 
 static int __init lockstat_init(void)

@@ -14,6 +14,7 @@
 #include <linux/timekeeper_internal.h>
 
 struct lockstat_timebase lockstat_timebase;
+u64 lockstat_started_at __read_mostly;
 
 /*
  * Whether this update is the one with which a suspend stops the time, while the

@@ -26,6 +26,8 @@ struct lockstat_timebase {
 } ____cacheline_aligned;
 
 extern struct lockstat_timebase lockstat_timebase;
+/* When counting began, on CLOCK_MONOTONIC; 0 until every probe is attached. */
+extern u64 lockstat_started_at;
 
 int lockstat_now_init(void);
 void lockstat_now_exit(void);

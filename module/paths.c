@@ -9,7 +9,7 @@
 #include <linux/slab.h>
 
 #include "compat.h"
-#include "rows.h"
+#include "uapi/lockstat.h"
 
 #define LONGEST_PATH (LOCKSTAT_PATH_MAX - 1)
 
@@ -28,6 +28,7 @@ int lockstat_name_init(struct lockstat_name *name,
 		return -ENOMEM;
 	scnprintf(text, len + 1, "/%s", own);
 
+	name->parent = parent;
 	name->text = text;
 	name->cut = len < whole;
 	name->end += len;
@@ -36,43 +37,44 @@ int lockstat_name_init(struct lockstat_name *name,
 	return 0;
 }
 
-static void join_names(const struct lockstat_row *row, char *path)
+static void join_names(const struct lockstat_name *name, char *path)
 {
-	size_t end = row->name.end;
+	size_t end = name->end;
 
 	path[end] = '\0';
-	for (; end; row = row->parent) {
-		const size_t len = strlen(row->name.text);
+	for (; end; name = name->parent) {
+		const size_t len = strlen(name->text);
 
 		end -= len;
-		memcpy(path + end, row->name.text, len);
+		memcpy(path + end, name->text, len);
 	}
 }
 
-/* Makes @row's path independent of its ancestors. It must have no children. */
-int lockstat_name_make_whole(struct lockstat_row *row)
+/* Makes @name independent of its ancestors. It must have no children. */
+int lockstat_name_make_whole(struct lockstat_name *name)
 {
-	char *text = kmalloc(row->name.end + 1, GFP_KERNEL);
+	char *text = kmalloc(name->end + 1, GFP_KERNEL);
 
 	if (!text)
 		return -ENOMEM;
-	join_names(row, text);
-	kfree(row->name.text);
-	row->name.text = text;
+	join_names(name, text);
+	kfree(name->text);
+	name->text = text;
+	name->parent = NULL;
 	return 0;
 }
 
 /* @path has room for LOCKSTAT_PATH_MAX bytes. */
-void lockstat_row_path(const struct lockstat_row *row, char *path)
+void lockstat_name_path(const struct lockstat_name *name, u64 cgroup_id, char *path)
 {
 	char mark[sizeof("...#18446744073709551615")];
 	size_t len;
 
-	join_names(row, path);
-	if (!row->name.end) {
+	join_names(name, path);
+	if (!name->end) {
 		strscpy(path, "/", LOCKSTAT_PATH_MAX);
-	} else if (row->name.cut) {
-		len = scnprintf(mark, sizeof(mark), "...#%llu", row->id);
+	} else if (name->cut) {
+		len = scnprintf(mark, sizeof(mark), "...#%llu", cgroup_id);
 		memcpy(path + LONGEST_PATH - len, mark, len);
 	}
 }

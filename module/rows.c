@@ -331,7 +331,7 @@ static int keep_path(struct lockstat_row *row)
 	int err;
 
 	atomic_long_sub(row_bytes(row), &rows_bytes);
-	err = lockstat_name_make_whole(row);
+	err = lockstat_name_make_whole(&row->name);
 	atomic_long_add(row_bytes(row), &rows_bytes);
 	return err;
 }

@@ -13,7 +13,6 @@
 #include <linux/cpuhotplug.h>
 #include <linux/tick.h>
 
-#include "audience.h"
 #include "compat.h"
 #include "cpu.h"
 #include "events.h"

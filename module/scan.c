@@ -12,6 +12,7 @@
 #include "cgroups.h"
 #include "compat.h"
 #include "rows.h"
+#include "shares.h"
 
 /* Siblings that are being freed offer no place to pause at. */
 #define MAX_SKIPPED 1024
@@ -62,7 +63,7 @@ static struct lockstat_slot *admit_child(struct cgroup *cgrp,
 
 /*
  * The visitors return whether to go on to the cgroup's children. Threads are
- * given totals, so that the census has somewhere to count them.
+ * given totals, so that ongoing.c has somewhere to count them.
  */
 static bool admit_any(struct cgroup *cgrp)
 {
@@ -136,4 +137,11 @@ void lockstat_scan(void)
 		sum += row->nr_folded;
 	WRITE_ONCE(nr_folded, sum);
 	mutex_unlock(&lockstat_rows_lock);
+}
+
+/* The probes' reserves would not last for all the threads that run already. */
+int lockstat_scan_init(void)
+{
+	lockstat_scan();
+	return 0;
 }

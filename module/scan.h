@@ -2,6 +2,7 @@
 #ifndef _LOCKSTAT_SCAN_H
 #define _LOCKSTAT_SCAN_H
 
+int lockstat_scan_init(void);
 void lockstat_scan(void);
 unsigned int lockstat_scan_nr_folded(void);
 

@@ -83,8 +83,8 @@ static noinline bool in_family(const struct lockstat_scope *scope, struct task_s
 }
 
 /* Needs preemption off. */
-static __always_inline bool lockstat_scope_has(const struct lockstat_scope *scope,
-					       struct task_struct *p)
+__always_inline bool lockstat_scope_has(const struct lockstat_scope *scope,
+					struct task_struct *p)
 {
 	if (scope->cgroup_id)
 		return in_subtree(scope, p);

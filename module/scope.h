@@ -23,8 +23,7 @@ struct lockstat_scope {
 int lockstat_scope_init(struct lockstat_scope *scope,
 			const struct lockstat_stream_open *args);
 void lockstat_scope_destroy(struct lockstat_scope *scope);
-/* Static, so that it can be inlined across build.c's files. */
-static bool lockstat_scope_has(const struct lockstat_scope *scope,
-			       struct task_struct *p);
+bool lockstat_scope_has(const struct lockstat_scope *scope,
+			struct task_struct *p);
 
 #endif /* _LOCKSTAT_SCOPE_H */

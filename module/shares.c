@@ -16,8 +16,6 @@
  */
 #include "shares.h"
 
-#include "rows.h"
-
 #define KEPT_OF_EACH_KIND (lockstat_max_cgroups / 16)
 
 /**

@@ -15,8 +15,6 @@
 #include <linux/rculist.h>
 #include <linux/vmalloc.h>
 
-#include "cgroups.h"
-#include "chores.h"
 #include "compat.h"
 #include "rows.h"
 
@@ -27,6 +25,7 @@
 struct lockstat_slot *lockstat_slots __read_mostly;
 unsigned int lockstat_nr_slots;
 u64 lockstat_id_salt __read_mostly;
+struct lockstat_chore lockstat_review_chore;
 
 static struct hlist_head *slots_by_id __read_mostly;
 static unsigned int id_bits __read_mostly;
@@ -100,7 +99,7 @@ static void post_news(struct lockstat_slot *slot)
 		return;
 	slot->is_news = true;
 	llist_add(&slot->news, &slot_news);
-	lockstat_cgroups_ask_review();
+	lockstat_chore_ask(&lockstat_review_chore);
 }
 
 /* Takes over a reference to @cgrp. */
@@ -204,6 +203,18 @@ static const struct lockstat_slot *claim_nearest(struct cgroup *cgrp)
 	return if_furnished(slot) ?: lockstat_slots;
 }
 
+/* A cgroup is being refused. A removal that we have missed may let it in. */
+static void hope_for_room(void)
+{
+	static int nr_dying_seen __read_mostly;
+	const int nr_dying = READ_ONCE(cgrp_dfl_root.cgrp.nr_dying_descendants);
+
+	if (nr_dying != READ_ONCE(nr_dying_seen)) {
+		WRITE_ONCE(nr_dying_seen, nr_dying);
+		lockstat_chore_ask(&lockstat_review_chore);
+	}
+}
+
 /*
  * Returns the slot that takes the wait which a thread of @cgrp is ending, or
  * NULL if the cgroup was removed and its slot has gone: exiting threads stay in
@@ -218,7 +229,7 @@ const struct lockstat_slot *lockstat_slot_resolve(struct cgroup *cgrp)
 	slot = lockstat_slot_lookup(cgrp) ?: claim_nearest(cgrp);
 	if (slot && slot->id != cgroup_id(cgrp)) {
 		__this_cpu_inc(folded_waits);
-		lockstat_cgroups_hope_for_room();
+		hope_for_room();
 	}
 	return slot;
 }

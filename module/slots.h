@@ -6,6 +6,7 @@
 #include <linux/hash.h>
 #include <linux/llist.h>
 
+#include "chores.h"
 #include "totals.h"
 
 /*
@@ -19,7 +20,7 @@
 	(LOCKSTAT_CULPRIT_##culprit * LOCKSTAT_HANDLE_GENERATION)
 
 /*
- * Each slot numbers its histogram counters from a multiple of this. Modulo the
+ * Each slot numbers its counters from a multiple of this. Modulo the
  * size of the per-CPU cache, it is that size over the golden ratio, which
  * spreads different cgroups' busy buckets evenly.
  */
@@ -28,7 +29,7 @@
 /**
  * struct lockstat_slot - How probes reach one cgroup's totals
  * @owner: @cgroup, while the slot is in the table and has @totals
- * @first_counter: The number of its first histogram counter
+ * @first_counter: The number of its first counter
  * @handle: Names the cgroup in blame
  * @totals: Where its samples go, or NULL until a thread needs them
  * @serial: Its row's serial, or 0 until it has one
@@ -68,6 +69,8 @@ struct lockstat_slot {
 extern struct lockstat_slot *lockstat_slots;
 extern unsigned int lockstat_nr_slots;
 extern u64 lockstat_id_salt;
+/* For when there is news, or may be room. cgroups.c sets it up before it binds a slot. */
+extern struct lockstat_chore lockstat_review_chore;
 
 int lockstat_slots_init(void);
 void lockstat_slots_exit(void);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The snapshot's text, streamed one row at a time. docs/snapshot-format.md is
+ * The snapshot's text, streamed one row at a time. docs/formats.md is
  * the contract.
  *
  * seq_file holds lockstat_rows_lock from start() to stop(), and copies to user
@@ -15,15 +15,16 @@
 #include <linux/utsname.h>
 #include <linux/uuid.h>
 
-#include "census.h"
 #include "cgroups.h"
 #include "drops.h"
 #include "hints.h"
+#include "kernel_locks.h"
+#include "now.h"
+#include "ongoing.h"
 #include "rows.h"
 #include "scan.h"
 #include "threads.h"
 #include "throttle_probe.h"
-#include "waits.h"
 
 /* A row that overruns the buffer is made again; in a page, every other one. */
 #define BUFFER_SIZE SZ_32K
@@ -68,8 +69,11 @@ static const char *const unseated_lines[LOCKSTAT_NR_UNSEATED] = {
 	[LOCKSTAT_CULPRIT_EXPIRED] = "blame culprit=expired",
 	[LOCKSTAT_CULPRIT_OTHERS] = "blame culprit=others",
 	[LOCKSTAT_CULPRIT_BUDGET] = "blame culprit=budget",
-	[LOCKSTAT_CULPRIT_CONVOY_THROTTLED] = "convoy cause=throttled",
-	[LOCKSTAT_CULPRIT_CONVOY_PREEMPTED] = "convoy cause=preempted",
+};
+
+static const char *const convoy_causes[LOCKSTAT_NR_CONVOY_CAUSES] = {
+	[LOCKSTAT_CONVOY_THROTTLED] = "throttled",
+	[LOCKSTAT_CONVOY_PREEMPTED] = "preempted",
 };
 
 static const char *const waiting_names[LOCKSTAT_NR_WAITING] = {
@@ -107,7 +111,7 @@ static void put_path(struct seq_file *m, const char *key,
 {
 	struct reader *reader = m->private;
 
-	lockstat_row_path(row, reader->path);
+	lockstat_name_path(&row->name, row->id, reader->path);
 	put_text(m, key, reader->path);
 }
 
@@ -217,17 +221,29 @@ static void show_blame(struct seq_file *m, struct lockstat_blame *blame)
 	}
 }
 
-static void show_census(struct seq_file *m, const struct lockstat_census *census)
+static void show_convoys(struct seq_file *m, const struct lockstat_totals *totals)
 {
 	unsigned int i;
 
-	if (census && census->realtime_ns)
-		seq_printf(m, "realtime ns=%llu\n", census->realtime_ns);
-	for (i = 0; census && i < LOCKSTAT_NR_WAITING; i++)
-		if (census->threads[i])
+	for (i = 0; i < LOCKSTAT_NR_CONVOY_CAUSES; i++) {
+		const u64 ns = atomic64_read(&totals->convoy_ns[i]);
+
+		if (ns)
+			seq_printf(m, "convoy cause=%s ns=%llu\n", convoy_causes[i], ns);
+	}
+}
+
+static void show_thread_counts(struct seq_file *m, const struct lockstat_thread_counts *counts)
+{
+	unsigned int i;
+
+	if (counts && counts->realtime_ns)
+		seq_printf(m, "realtime ns=%llu\n", counts->realtime_ns);
+	for (i = 0; counts && i < LOCKSTAT_NR_WAITING; i++)
+		if (counts->threads[i])
 			seq_printf(m, "waiting state=%s threads=%u oldest_ns=%llu\n",
-				   waiting_names[i], census->threads[i],
-				   census->oldest_ns[i]);
+				   waiting_names[i], counts->threads[i],
+				   counts->oldest_ns[i]);
 }
 
 static void show_totals(struct seq_file *m, struct lockstat_totals *totals)
@@ -240,7 +256,8 @@ static void show_totals(struct seq_file *m, struct lockstat_totals *totals)
 
 	lockstat_totals_read_blame(totals, &reader->blame);
 	show_blame(m, &reader->blame);
-	show_census(m, lockstat_census_of(totals));
+	show_convoys(m, totals);
+	show_thread_counts(m, lockstat_thread_counts_of(totals));
 }
 
 static void show_head(struct seq_file *m)
@@ -264,7 +281,7 @@ static void show_head(struct seq_file *m)
 	seq_printf(m, "time realtime_ns=%llu monotonic_ns=%llu loaded_ns=%llu\n",
 		   reader->realtime, reader->monotonic, lockstat_started_at);
 	seq_printf(m, "hints hinted_ns=%llu\n", reader->hinted_ns);
-	seq_printf(m, "threads core_scheduled=%u\n", lockstat_census_nr_core_scheduled());
+	seq_printf(m, "threads core_scheduled=%u\n", lockstat_nr_core_scheduled());
 	lockstat_snapshot_show_status(m);
 
 	seq_puts(m, "overflow\n");
@@ -273,7 +290,8 @@ static void show_head(struct seq_file *m)
 
 static void show_row(struct seq_file *m, const struct lockstat_row *row)
 {
-	const struct lockstat_census *census = row->own ? lockstat_census_of(row->own) : NULL;
+	const struct lockstat_thread_counts *counts =
+		row->own ? lockstat_thread_counts_of(row->own) : NULL;
 
 	put_path(m, "cgroup path=", row);
 	seq_printf(m, " row=%llu parent=%llu id=%llu state=%s created_ns=%llu",
@@ -283,8 +301,8 @@ static void show_row(struct seq_file *m, const struct lockstat_row *row)
 		seq_printf(m, " removed_ns=%llu", row->removed_at);
 	if (row->nr_folded && !row->removed_at)
 		seq_printf(m, " folded=%u", row->nr_folded);
-	if (census)
-		seq_put_decimal_ull(m, " threads=", census->nr_threads);
+	if (counts)
+		seq_put_decimal_ull(m, " threads=", counts->nr_threads);
 	seq_putc(m, '\n');
 	if (row->own)
 		show_totals(m, row->own);
@@ -336,7 +354,7 @@ static void *snapshot_start(struct seq_file *m, loff_t *pos)
 	if (*pos)
 		return next_record(reader);
 
-	lockstat_census_take();
+	lockstat_ongoing_count();
 	lockstat_cursor_rewind(reader->cursor);
 	reader->nr_rows = 1;
 	reader->ended = false;

@@ -18,6 +18,7 @@
 #include "hints.h"
 #include "loopback.h"
 #include "queries.h"
+#include "sampler.h"
 #include "trace.h"
 
 #define WAKE_PERIOD (HZ / 25)

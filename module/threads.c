@@ -104,7 +104,7 @@ void lockstat_thread_reset(struct lockstat_thread *t, enum lockstat_state state)
 	t->woken_at = 0;
 	t->leg_at = 0;
 	t->stalled_until = 0;
-	t->lesson.flag = 0;
+	t->futex_guess.flag = 0;
 	t->stalls.nr = 0;
 	t->stalls.nr_mergeable = 0;
 	t->stalls.nr_sealed = 0;

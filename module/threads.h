@@ -7,11 +7,10 @@
 #include <linux/sched.h>
 
 #include "audience.h"
-#include "convoy.h"
+#include "carry.h"
 #include "futex.h"
-#include "kernel_locks.h"
-#include "legs.h"
 #include "slots.h"
+#include "throttle.h"
 
 #define LOCKSTAT_MAX_CHAIN_BITS 19
 
@@ -20,6 +19,57 @@ enum lockstat_state {
 	LOCKSTAT_RUNNING,
 	LOCKSTAT_PREEMPTED,
 	LOCKSTAT_SLEEPING, /* until it runs again, so perhaps woken already */
+};
+
+/**
+ * struct lockstat_legs - A wait's progress so far
+ * @mark: The throttle clock when the current leg began
+ * @throttled: The throttled time of earlier legs
+ * @carry: Their culprits
+ */
+struct lockstat_legs {
+	struct lockstat_throttle_mark mark;
+	u64 throttled;
+	struct lockstat_carry carry;
+};
+
+#define LOCKSTAT_STALLS 3
+
+/* One run-queue wait, or several with the gaps between them. convoy.c has the unit. */
+struct lockstat_stall {
+	struct lockstat_span span;
+	u32 throttled;
+	u32 preempted;
+};
+
+/**
+ * struct lockstat_stalls - The latest stalls of a thread and of those ahead
+ * @list: Oldest first
+ * @nr: How many there are
+ * @nr_mergeable: How many of the latest came since the thread released a lock
+ * @nr_sealed: 1 if the oldest began before the sleep that it was passed to, else 0
+ */
+struct lockstat_stalls {
+	struct lockstat_stall list[LOCKSTAT_STALLS];
+	u8 nr;
+	u8 nr_mergeable;
+	u8 nr_sealed;
+};
+
+/**
+ * struct lockstat_contention - A thread's outermost wait for a kernel lock
+ * @lock: NULL if there is none
+ * @began_at: When it began
+ * @waker_stamp: That of the thread's last waker by then; another means that it slept
+ * @flags: The LCB_F_ flags of its first contention_begin
+ * @shadowed: The thread is spinning on an inner lock at the same address
+ */
+struct lockstat_contention {
+	const void *lock;
+	u64 began_at;
+	u32 waker_stamp;
+	u8 flags;
+	bool shadowed;
 };
 
 /* Noted only while anyone listens; @stamp says which wakeup it was for. */
@@ -39,7 +89,7 @@ struct lockstat_waker {
  * @leg_at: When the current leg began; @legs is valid only if that is within
  *	the current wait
  * @stalled_until: The end of the latest of @stalls
- * @lesson: Of its last wait that had one
+ * @futex_guess: From its last futex wait that made one
  * @unlimited: Belongs to lockstat_throttle_may_hold()
  * @state: An enum lockstat_state
  * @futex: An enum lockstat_futex; valid while sleeping
@@ -63,7 +113,7 @@ struct lockstat_thread {
 	u64 woken_at;
 	u64 leg_at;
 	u64 stalled_until;
-	struct lockstat_lesson lesson;
+	struct lockstat_futex_guess futex_guess;
 	u32 unlimited;
 	u8 state;
 	u8 futex;

@@ -18,13 +18,25 @@
 
 #include "drops.h"
 #include "now.h"
-#include "throttle_probe.h"
 
 /* Bounds the work for each wait. Limits that lie deeper are not timed. */
 #define DEEPEST_LIMIT 32
 /* So do these: if more limits than this hold one wait, it keeps fewer episodes. */
 #define FEW_LIMITS 3
 #define FEW_EPISODES 4
+
+static const char *lacks = LOCKSTAT_THROTTLE_LACKS;
+
+/* Returns why this kernel's throttling cannot be measured, or NULL if it can. */
+const char *lockstat_throttle_lacks(void)
+{
+	return READ_ONCE(lacks);
+}
+
+void lockstat_throttle_give_up(const char *reason)
+{
+	WRITE_ONCE(lacks, reason);
+}
 
 /**
  * struct descent - A walk down the limits of a cgroup's ancestors on one CPU

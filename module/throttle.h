@@ -36,6 +36,9 @@ struct lockstat_throttled {
 	struct lockstat_span episodes[LOCKSTAT_EPISODES];
 };
 
+const char *lockstat_throttle_lacks(void);
+void lockstat_throttle_give_up(const char *reason);
+
 void lockstat_throttle_change(struct cgroup_subsys_state *css, unsigned int cpu,
 			      bool throttled);
 

@@ -20,7 +20,6 @@
 #define LANDING_PAD_REACH 8UL
 
 static unsigned long cfs_rq_base __read_mostly;
-static const char *lacks = LOCKSTAT_THROTTLE_LACKS;
 
 /* These two are never armed. Registering them gives their addresses. */
 static struct kprobe down_visitor = {
@@ -70,7 +69,7 @@ static int on_tg_walk(struct kprobe *kprobe, struct pt_regs *regs)
 		lockstat_throttle_change((void *)regs_get_kernel_argument(regs, 0),
 					 cpu, throttled);
 	else
-		WRITE_ONCE(lacks, "unknown_layout");
+		lockstat_throttle_give_up("unknown_layout");
 	return 0;
 }
 
@@ -104,13 +103,7 @@ static struct kprobe echo_probe = {
 static struct kprobe *kprobes[] = { &down_visitor, &up_visitor, &walk_probe, &echo_probe };
 static bool kprobes_attached;
 
-/* Returns why this kernel's throttling cannot be measured, or NULL if it can. */
-const char *lockstat_throttle_lacks(void)
-{
-	return READ_ONCE(lacks);
-}
-
-/* The same, having checked that the kprobes are armed. For process context. */
+/* As lockstat_throttle_lacks(), having checked that the kprobes are armed. For process context. */
 const char *lockstat_throttle_lacks_now(void)
 {
 	const int before = atomic_read(&nr_echoes);
@@ -153,15 +146,15 @@ static bool learn_layout(void)
 /* Without the kprobes we carry on, and say that throttling is unavailable. */
 int lockstat_throttle_init(void)
 {
-	if (!lacks && !learn_layout())
-		lacks = "unknown_layout";
-	if (!lacks) {
+	if (!lockstat_throttle_lacks() && !learn_layout())
+		lockstat_throttle_give_up("unknown_layout");
+	if (!lockstat_throttle_lacks()) {
 		kprobes_attached = !register_kprobes(kprobes, ARRAY_SIZE(kprobes));
 		if (!kprobes_attached)
-			lacks = "kprobe_failed";
+			lockstat_throttle_give_up("kprobe_failed");
 	}
-	if (lacks)
-		pr_info("throttling is not measured: %s\n", lacks);
+	if (lockstat_throttle_lacks())
+		pr_info("throttling is not measured: %s\n", lockstat_throttle_lacks());
 	return 0;
 }
 

@@ -6,7 +6,6 @@
 
 int lockstat_throttle_init(void);
 void lockstat_throttle_exit(void);
-const char *lockstat_throttle_lacks(void);
 const char *lockstat_throttle_lacks_now(void);
 void lockstat_throttle_show_probes(struct seq_file *m);
 

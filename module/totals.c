@@ -1,23 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A row's counters. They only grow, and any CPU may add to them at any time.
- *
- * A cgroup can have more neighbours than it has seats to name them in. Blame
- * extends a culprit's lease on its seat; blame that finds no seat shortens the
- * weakest lease instead, and takes that seat once the lease runs out. Until then
- * it counts among the others. So the removed and the quiet soon give way, and
- * among the busy the heaviest stay.
- */
+/* A row's counters. They only grow, and any CPU may add to them at any time. */
 #include "totals.h"
 
-#include <linux/hash.h>
-#include <linux/jiffies.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
-
-#define LEASE_PER_NS 64
-#define LEASE_MAX (60 * (s64)NSEC_PER_SEC)
 
 #define HISTS_SIZE (LOCKSTAT_NR_METRICS * sizeof(struct lockstat_hist))
 /* kmalloc() rounds up to a power of two, and vmalloc() only to a page. */
@@ -63,80 +50,16 @@ size_t lockstat_totals_bytes(void)
 		min_t(size_t, roundup_pow_of_two(HISTS_SIZE), PAGE_ALIGN(HISTS_SIZE)));
 }
 
-void lockstat_totals_add(struct lockstat_totals *totals,
-			 enum lockstat_metric metric, u32 bucket, u64 count,
-			 u64 ns)
+void lockstat_totals_add(struct lockstat_totals *totals, u32 counter, u64 count, u64 ns)
 {
-	struct lockstat_hist *hist = &totals->hists[metric];
+	if (likely(counter < LOCKSTAT_FIRST_CONVOY_COUNTER)) {
+		struct lockstat_hist *hist = &totals->hists[counter / LOCKSTAT_NR_BUCKETS];
 
-	atomic64_add(ns, &hist->sum_ns);
-	atomic64_add(count, &hist->buckets[bucket]);
-}
-
-static s64 lease_clock(void)
-{
-	return (get_jiffies_64() - INITIAL_JIFFIES) * TICK_NSEC;
-}
-
-static s64 lease_earned(u64 ns)
-{
-	return min_t(u64, ns, LEASE_MAX / LEASE_PER_NS) * LEASE_PER_NS;
-}
-
-static __always_inline void contest_seat(struct lockstat_totals *totals,
-					 struct lockstat_seat *set, u64 culprit,
-					 struct lockstat_debt debt)
-{
-	struct lockstat_blame *blame = &totals->blame;
-	struct lockstat_seat *weakest = set;
-	const s64 now = lease_clock();
-	unsigned int way;
-
-#pragma GCC unroll 8
-	for (way = 1; way < LOCKSTAT_SEAT_WAYS; way++)
-		if (set[way].lease < weakest->lease)
-			weakest = &set[way];
-
-	weakest->lease -= lease_earned(debt.ns);
-	if (weakest->lease > now) {
-		lockstat_debt_add(&blame->unseated[LOCKSTAT_CULPRIT_OTHERS], debt);
-		return;
+		atomic64_add(ns, &hist->sum_ns);
+		atomic64_add(count, &hist->buckets[counter % LOCKSTAT_NR_BUCKETS]);
+	} else {
+		atomic64_add(ns, &totals->convoy_ns[counter - LOCKSTAT_FIRST_CONVOY_COUNTER]);
 	}
-
-	lockstat_debt_add(&blame->unseated[LOCKSTAT_CULPRIT_EXPIRED], weakest->debt);
-	*weakest = (struct lockstat_seat){
-		.culprit = culprit,
-		.debt = debt,
-		.number = ++totals->nr_tenancies,
-		.lease = now + lease_earned(debt.ns),
-	};
-}
-
-static __always_inline void keep_seat(struct lockstat_seat *seat, struct lockstat_debt debt)
-{
-	const s64 now = lease_clock();
-
-	lockstat_debt_add(&seat->debt, debt);
-	seat->lease = min(max(seat->lease, now) + lease_earned(debt.ns),
-			  now + LEASE_MAX);
-}
-
-static __always_inline void blame_by_name(struct lockstat_totals *totals,
-					  u64 culprit, struct lockstat_debt debt)
-{
-	const u32 nr_set = reciprocal_scale(__hash_32(culprit), LOCKSTAT_SEAT_SETS);
-	struct lockstat_seat *set = &totals->blame.seats[nr_set * LOCKSTAT_SEAT_WAYS];
-	unsigned int way;
-
-#pragma GCC unroll 8
-	for (way = 0; way < LOCKSTAT_SEAT_WAYS; way++)
-		if (set[way].culprit == culprit)
-			break;
-
-	if (way < LOCKSTAT_SEAT_WAYS)
-		keep_seat(&set[way], debt);
-	else
-		contest_seat(totals, set, culprit, debt);
 }
 
 /* @culprit is an enum lockstat_culprit or a row's serial. Needs interrupts off. */
@@ -146,10 +69,7 @@ void lockstat_totals_blame(struct lockstat_totals *totals, u64 culprit,
 	lockdep_assert_irqs_disabled();
 
 	raw_spin_lock(&totals->lock);
-	if (culprit < LOCKSTAT_NR_UNSEATED)
-		lockstat_debt_add(&totals->blame.unseated[culprit], debt);
-	else
-		blame_by_name(totals, culprit, debt);
+	lockstat_seats_add(&totals->blame, culprit, debt);
 	raw_spin_unlock(&totals->lock);
 }
 
@@ -167,23 +87,19 @@ static void fold_hist(struct lockstat_hist *into,
 	}
 }
 
-/* Nothing may be adding to @from any more. Its named culprits expire. */
+/* Nothing may be adding to @from any more. */
 void lockstat_totals_fold(struct lockstat_totals *into,
 			  const struct lockstat_totals *from)
 {
-	struct lockstat_debt named = {};
 	unsigned int i;
 
 	for (i = 0; i < LOCKSTAT_NR_METRICS; i++)
 		fold_hist(&into->hists[i], &from->hists[i]);
-
-	for (i = 0; i < LOCKSTAT_NR_SEATS; i++)
-		lockstat_debt_add(&named, from->blame.seats[i].debt);
+	for (i = 0; i < LOCKSTAT_NR_CONVOY_CAUSES; i++)
+		atomic64_add(atomic64_read(&from->convoy_ns[i]), &into->convoy_ns[i]);
 
 	raw_spin_lock_irq(&into->lock);
-	for (i = 0; i < LOCKSTAT_NR_UNSEATED; i++)
-		lockstat_debt_add(&into->blame.unseated[i], from->blame.unseated[i]);
-	lockstat_debt_add(&into->blame.unseated[LOCKSTAT_CULPRIT_EXPIRED], named);
+	lockstat_seats_fold(&into->blame, &from->blame);
 	raw_spin_unlock_irq(&into->lock);
 }
 

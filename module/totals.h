@@ -5,67 +5,24 @@
 #include <linux/atomic.h>
 #include <linux/spinlock.h>
 
+#include "seats.h"
 #include "uapi/lockstat.h"
-
-#define LOCKSTAT_SEAT_SETS 7
-#define LOCKSTAT_SEAT_WAYS 8
-#define LOCKSTAT_NR_SEATS (LOCKSTAT_SEAT_SETS * LOCKSTAT_SEAT_WAYS)
 
 struct lockstat_hist {
 	atomic64_t sum_ns;
 	atomic64_t buckets[LOCKSTAT_NR_BUCKETS];
 };
 
-/*
- * Culprits that need no seat. Any higher number is a row's serial. The causes
- * of convoys are kept the same way, but are no part of blame.
- */
-enum lockstat_culprit {
-	LOCKSTAT_CULPRIT_UNKNOWN,
-	LOCKSTAT_CULPRIT_SELF,
-	LOCKSTAT_CULPRIT_IDLE,
-	LOCKSTAT_CULPRIT_EXPIRED,
-	LOCKSTAT_CULPRIT_OTHERS,
-	LOCKSTAT_CULPRIT_BUDGET,
-	LOCKSTAT_CULPRIT_CONVOY_THROTTLED,
-	LOCKSTAT_CULPRIT_CONVOY_PREEMPTED,
-	LOCKSTAT_NR_UNSEATED,
+/* Why the thread ahead of a lock's waiter could not run. */
+enum lockstat_convoy_cause {
+	LOCKSTAT_CONVOY_THROTTLED,
+	LOCKSTAT_CONVOY_PREEMPTED,
+	LOCKSTAT_NR_CONVOY_CAUSES,
 };
 
-/**
- * struct lockstat_debt - Time that is blamed on someone
- * @ns: How much
- * @squares: Bounds its variance, in the unit of LOCKSTAT_SQUARES_SHIFT
- */
-struct lockstat_debt {
-	u64 ns;
-	u64 squares;
-};
-
-static inline void lockstat_debt_add(struct lockstat_debt *sum, struct lockstat_debt debt)
-{
-	sum->ns += debt.ns;
-	sum->squares += debt.squares;
-}
-
-/**
- * struct lockstat_seat - The blame of one named culprit
- * @culprit: The serial of the culprit's row
- * @debt: Time blamed on it since it took the seat
- * @number: Tells this tenancy from every other in the same totals
- * @lease: Until when the culprit keeps the seat against a newcomer
- */
-struct lockstat_seat {
-	u64 culprit;
-	struct lockstat_debt debt;
-	u64 number;
-	s64 lease;
-};
-
-struct lockstat_blame {
-	struct lockstat_debt unseated[LOCKSTAT_NR_UNSEATED];
-	struct lockstat_seat seats[LOCKSTAT_NR_SEATS];
-};
+/* A row's counters are numbered: each metric's buckets, and then the causes of convoys. */
+#define LOCKSTAT_FIRST_CONVOY_COUNTER (LOCKSTAT_NR_METRICS * LOCKSTAT_NR_BUCKETS)
+#define LOCKSTAT_NR_COUNTERS (LOCKSTAT_FIRST_CONVOY_COUNTER + LOCKSTAT_NR_CONVOY_CAUSES)
 
 enum lockstat_waiting {
 	LOCKSTAT_WAITING_RUNNABLE,
@@ -76,9 +33,9 @@ enum lockstat_waiting {
 	LOCKSTAT_NR_WAITING,
 };
 
-/* The threads that census @number found, and the waits that were under way. */
-struct lockstat_census {
-	u64 number;
+/* The threads that ongoing.c found in its @walk, and the waits that were under way. */
+struct lockstat_thread_counts {
+	u64 walk;
 	u64 realtime_ns;
 	u64 oldest_ns[LOCKSTAT_NR_WAITING];
 	u32 threads[LOCKSTAT_NR_WAITING];
@@ -89,19 +46,19 @@ struct lockstat_census {
  * struct lockstat_totals - All that has left the per-CPU buffers for one row
  * @hists: One for each metric. Allocated apart, so that neither part is
  *	rounded up by much.
- * @lock: Guards @blame and @nr_tenancies; nests inside run-queue locks
- * @nr_tenancies: The last seat number given out
+ * @convoy_ns: Lock wait time that was spent behind a thread that could not run
+ * @lock: Guards @blame; nests inside run-queue locks
  * @blame: Wakeup and preempt time, by culprit
- * @census: Belongs to census.c
+ * @counts: Belongs to ongoing.c
  * @heir: The totals that these are to be added to. Belongs to cgroups.c.
  * @link: Among those that have an heir. Likewise.
  */
 struct lockstat_totals {
 	struct lockstat_hist *hists;
+	atomic64_t convoy_ns[LOCKSTAT_NR_CONVOY_CAUSES];
 	raw_spinlock_t lock;
-	u64 nr_tenancies;
 	struct lockstat_blame blame;
-	struct lockstat_census census;
+	struct lockstat_thread_counts counts;
 	struct lockstat_totals *heir;
 	struct list_head link;
 };
@@ -110,9 +67,7 @@ struct lockstat_totals *lockstat_totals_alloc(void);
 void lockstat_totals_free(struct lockstat_totals *totals);
 size_t lockstat_totals_bytes(void);
 
-void lockstat_totals_add(struct lockstat_totals *totals,
-			 enum lockstat_metric metric, u32 bucket, u64 count,
-			 u64 ns);
+void lockstat_totals_add(struct lockstat_totals *totals, u32 counter, u64 count, u64 ns);
 void lockstat_totals_blame(struct lockstat_totals *totals, u64 culprit,
 			   struct lockstat_debt debt);
 void lockstat_totals_fold(struct lockstat_totals *into,

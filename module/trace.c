@@ -55,8 +55,8 @@ static void trace_event_off(void)
 }
 
 #define CREATE_TRACE_POINTS
-#include "trace_waits.h"
 #include "trace_cue.h"
+#include "trace_waits.h"
 /* The files after this one include the kernel's own events. */
 #undef CREATE_TRACE_POINTS
 

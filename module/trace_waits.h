@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The lockstat:* trace events. docs/tracing.md describes them. Only for trace.c. */
+/* The lockstat:* trace events. lockstat(4) describes them. Only for trace.c. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM lockstat
 

@@ -16,7 +16,10 @@
  */
 #include "unlock.h"
 
+#include <uapi/linux/futex.h>
+
 #include "compat.h"
+#include "syscall.h"
 
 /* From __lll_lock_wait() to __lll_lock_wake(), and likewise their private twins. */
 #define GLIBC_MOST_GAP 320
@@ -44,11 +47,11 @@ static bool is_in_own_descriptor(struct task_struct *p)
 }
 
 /*
- * The current task is waking @sleeper, under its pi_lock. @wakers_last is from the
- * current task's own last wait that had a lesson, or NULL.
+ * The current task is waking @sleeper, under its pi_lock. @waker_slept_on_word
+ * says that the current task's last guess was from a doubtful wait on the same word.
  */
 bool lockstat_wake_is_unlock(struct task_struct *sleeper, bool word_has_counted,
-			     const struct lockstat_lesson *wakers_last)
+			     bool waker_slept_on_word)
 {
 	struct task_struct *waker = current;
 	/* Two processes map the same word, and the same libc, at different pages. */
@@ -66,7 +69,7 @@ bool lockstat_wake_is_unlock(struct task_struct *sleeper, bool word_has_counted,
 	/* A counter that stands at 2 could pass either of the other tests. */
 	if (word_has_counted)
 		return false;
-	if (wakers_last && lockstat_futex_doubted_own_word(waker, wakers_last))
+	if (waker_slept_on_word)
 		return true;
 	return gap && !is_in_innermost_frames(sleeper) && !is_in_own_descriptor(waker);
 }

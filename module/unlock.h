@@ -2,9 +2,9 @@
 #ifndef _LOCKSTAT_UNLOCK_H
 #define _LOCKSTAT_UNLOCK_H
 
-#include "futex.h"
+#include <linux/sched.h>
 
 bool lockstat_wake_is_unlock(struct task_struct *sleeper, bool word_has_counted,
-			     const struct lockstat_lesson *wakers_last);
+			     bool waker_slept_on_word);
 
 #endif /* _LOCKSTAT_UNLOCK_H */

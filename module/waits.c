@@ -33,15 +33,15 @@
 #include "budget.h"
 #include "buffer.h"
 #include "compat.h"
+#include "convoy.h"
 #include "cpu.h"
 #include "drops.h"
 #include "events.h"
 #include "hints.h"
+#include "legs.h"
 #include "now.h"
 #include "threads.h"
 #include "tracepoints.h"
-
-u64 lockstat_started_at __read_mostly;
 
 DEFINE_PER_CPU_ALIGNED(struct lockstat_cpu, lockstat_cpu);
 
@@ -51,7 +51,7 @@ DEFINE_PER_CPU_ALIGNED(struct lockstat_cpu, lockstat_cpu);
  */
 static struct lockstat_thread *adopt_wakee(struct task_struct *p)
 {
-	struct lockstat_lesson unused;
+	struct lockstat_futex_guess unused;
 
 	if (p == current || !READ_ONCE(lockstat_started_at))
 		return NULL;
@@ -95,31 +95,32 @@ static __always_inline bool has_stalls_to_take(const struct lockstat_thread *t)
  * For a handoff to a task that has yet to switch out. Its registers may be changing,
  * but only a task that takes its pi_lock can die and lose them.
  */
-static void learn_before_sleep(struct task_struct *p, const struct lockstat_lesson *wakers_last)
+static void learn_before_sleep(struct task_struct *p,
+			       const struct lockstat_futex_guess *wakers_last)
 {
-	struct lockstat_lesson lesson;
-	const u8 futex = lockstat_futex_sleep(p, TASK_INTERRUPTIBLE, &lesson);
+	struct lockstat_futex_guess guess;
+	const u8 futex = lockstat_futex_sleep(p, TASK_INTERRUPTIBLE, &guess);
 
-	/* Any other lesson is for later waits, and this one would see it. */
+	/* Any other guess is for later waits, and this one would see it. */
 	if (futex & LOCKSTAT_FUTEX_DOUBTFUL)
-		lockstat_futex_judge(p, futex, &lesson, wakers_last);
+		lockstat_futex_judge(p, futex, &guess, wakers_last);
 }
 
 /* The verdict comes first, so that a mutex's first wait has its convoy too. */
 static noinline void judge_and_note_wakeup(struct lockstat_thread *t, struct task_struct *p)
 {
 	const struct lockstat_thread *waker = __this_cpu_read(lockstat_cpu.running);
-	const struct lockstat_lesson *wakers_last =
-		lockstat_thread_is(waker, current) ? &waker->lesson : NULL;
+	const struct lockstat_futex_guess *wakers_last =
+		lockstat_thread_is(waker, current) ? &waker->futex_guess : NULL;
 
 	if (READ_ONCE(t->state) != LOCKSTAT_SLEEPING)
 		learn_before_sleep(p, wakers_last);
 
 	/* Pairs with the release at switch-out, which may have come meanwhile. */
 	if (smp_load_acquire(&t->state) == LOCKSTAT_SLEEPING) {
-		if (t->futex & LOCKSTAT_FUTEX_HAS_LESSON)
+		if (t->futex & LOCKSTAT_FUTEX_HAS_GUESS)
 			WRITE_ONCE(t->futex,
-				   lockstat_futex_judge(p, t->futex, &t->lesson, wakers_last));
+				   lockstat_futex_judge(p, t->futex, &t->futex_guess, wakers_last));
 		if (has_stalls_to_take(t)) {
 			pass_stalls_and_note_wakeup(t, p);
 			return;
@@ -155,7 +156,7 @@ static __always_inline void time_wakeup(struct lockstat_thread *t, struct task_s
 			age_hint_and_note_wakeup(t, p);
 			return;
 		}
-		if (handoff && unlikely(!asleep || t->futex & LOCKSTAT_FUTEX_HAS_LESSON)) {
+		if (handoff && unlikely(!asleep || t->futex & LOCKSTAT_FUTEX_HAS_GUESS)) {
 			judge_and_note_wakeup(t, p);
 			return;
 		}
@@ -253,14 +254,14 @@ static __always_inline void switch_out(struct task_struct *p, const struct task_
 	if (lockstat_task_is_runnable(p)) {
 		if (unlikely(lockstat_task_is_realtime(p)) && lockstat_budget_leave(t, p, next, now))
 			return;
-		/* A census that sees the state must see the time. */
+		/* A snapshot that sees the state must see the time. */
 		smp_store_release(&t->state, LOCKSTAT_PREEMPTED);
 		if (unlikely(lockstat_throttle_may_hold(&t->unlimited, p)))
 			lockstat_legs_begin(t, p, smp_processor_id(), now);
 	} else if (unlikely(state & TASK_DEAD)) {
 		lockstat_thread_forget(t);
 	} else {
-		u8 futex = lockstat_futex_sleep(p, state, &t->lesson);
+		u8 futex = lockstat_futex_sleep(p, state, &t->futex_guess);
 
 		if (lockstat_hints_are_on() && futex)
 			futex = apply_hint(futex, p, now);
@@ -289,7 +290,7 @@ static __always_inline void book_futex(struct lockstat_cache *cache,
 
 	/* Only a stall that was passed to it can end during its sleep. */
 	if (unlikely(t->stalled_until > t->out_at))
-		lockstat_convoy_book(t, slot->handle);
+		lockstat_convoy_book(t, slot);
 }
 
 /* Returns the throttled time. */

@@ -6,25 +6,25 @@
  * The probes go on changing what we read. Each read is ordered so that a thread
  * caught in between is missed, or looks younger, but never older.
  */
-#include "census.h"
+#include "ongoing.h"
 
 #include "budget.h"
 #include "hints.h"
+#include "now.h"
 #include "owner.h"
 #include "rows.h"
 #include "tasks.h"
 #include "threads.h"
-#include "waits.h"
 
-/* A row whose census has another number has no threads. */
-static u64 census_number = 1;
+/* A row whose counts are from another walk has no threads. */
+static u64 latest_walk = 1;
 static unsigned int nr_core_scheduled;
 
-static struct lockstat_census *census_for(const struct task_struct *p)
+static struct lockstat_thread_counts *counts_for(const struct task_struct *p)
 {
 	struct cgroup *cgrp = lockstat_task_cgroup(p);
 	const struct lockstat_slot *slot = lockstat_slot_lookup(cgrp);
-	struct lockstat_census *census;
+	struct lockstat_thread_counts *counts;
 
 	/* It has arrived since the scan, or the scan ran out of slots. */
 	if (!slot && lockstat_css_is_online(&cgrp->self))
@@ -32,18 +32,18 @@ static struct lockstat_census *census_for(const struct task_struct *p)
 	if (!slot)
 		return NULL;
 
-	census = &rcu_dereference_sched(slot->totals)->census;
-	if (census->number != census_number)
-		*census = (struct lockstat_census){ .number = census_number };
-	return census;
+	counts = &rcu_dereference_sched(slot->totals)->counts;
+	if (counts->walk != latest_walk)
+		*counts = (struct lockstat_thread_counts){ .walk = latest_walk };
+	return counts;
 }
 
-static void count_waiter(struct lockstat_census *census, enum lockstat_waiting kind,
+static void count_waiter(struct lockstat_thread_counts *counts, enum lockstat_waiting kind,
 			 u64 since, u64 now)
 {
-	census->threads[kind]++;
+	counts->threads[kind]++;
 	if (now > since)
-		census->oldest_ns[kind] = max(census->oldest_ns[kind], now - since);
+		counts->oldest_ns[kind] = max(counts->oldest_ns[kind], now - since);
 }
 
 /* With room for every thread, one that we have not met has not run since load. */
@@ -61,9 +61,9 @@ static bool is_asleep(const struct task_struct *p, unsigned int state)
 	       !lockstat_task_is_runnable(p) && !lockstat_task_on_cpu(p);
 }
 
-static bool sleeps_unseen(struct task_struct *p, struct lockstat_pause *pause)
+static bool sleeps_unseen(struct task_struct *p, struct lockstat_ongoing *wait)
 {
-	struct lockstat_lesson unused;
+	struct lockstat_futex_guess unused;
 	unsigned long flags;
 	unsigned int state;
 
@@ -72,14 +72,14 @@ static bool sleeps_unseen(struct task_struct *p, struct lockstat_pause *pause)
 
 	raw_spin_lock_irqsave(&p->pi_lock, flags);
 	state = lockstat_task_state(p);
-	pause->slept = is_asleep(p, state) && !lockstat_thread_find(p);
-	if (pause->slept && state & TASK_INTERRUPTIBLE)
-		pause->futex = lockstat_futex_sleep(p, state, &unused);
+	wait->slept = is_asleep(p, state) && !lockstat_thread_find(p);
+	if (wait->slept && state & TASK_INTERRUPTIBLE)
+		wait->futex = lockstat_futex_sleep(p, state, &unused);
 	raw_spin_unlock_irqrestore(&p->pi_lock, flags);
-	return pause->slept;
+	return wait->slept;
 }
 
-bool lockstat_census_inspect(struct task_struct *p, u64 now, struct lockstat_pause *pause)
+bool lockstat_ongoing_find(struct task_struct *p, u64 now, struct lockstat_ongoing *wait)
 {
 	const bool runnable = lockstat_task_is_runnable(p);
 	const struct lockstat_thread *t;
@@ -95,37 +95,37 @@ bool lockstat_census_inspect(struct task_struct *p, u64 now, struct lockstat_pau
 	/* Pairs with the release at switch-out. */
 	state = t ? smp_load_acquire(&t->state) : LOCKSTAT_UNSEEN;
 
-	*pause = (struct lockstat_pause){ .began_at = unseen_since(p, now) };
+	*wait = (struct lockstat_ongoing){ .began_at = unseen_since(p, now) };
 	if (state == LOCKSTAT_UNSEEN) {
 		/* It may have lost its entry by dying since we looked. */
 		smp_rmb();
 		if (!runnable || !lockstat_task_is_runnable(p))
-			return sleeps_unseen(p, pause);
-		pause->runnable_at = pause->began_at;
+			return sleeps_unseen(p, wait);
+		wait->runnable_at = wait->began_at;
 		return true;
 	}
 
 	woken_at = READ_ONCE(t->woken_at);
 	out_at = READ_ONCE(t->out_at);
-	pause->seen = out_at;
+	wait->seen = out_at;
 	if (out_at)
-		pause->began_at = out_at;
+		wait->began_at = out_at;
 	if (state == LOCKSTAT_PREEMPTED) {
-		pause->runnable_at = out_at;
+		wait->runnable_at = out_at;
 		return true;
 	}
 	if (state != LOCKSTAT_SLEEPING || (runnable && !woken_at))
 		return false;
 
-	pause->slept = true;
-	pause->futex = READ_ONCE(t->futex);
+	wait->slept = true;
+	wait->futex = READ_ONCE(t->futex);
 	if (runnable && !lockstat_task_awaits_period(p))
-		pause->runnable_at = max(woken_at, out_at);
+		wait->runnable_at = max(woken_at, out_at);
 	return true;
 }
 
-/* Whether @p is still in the sleep of @pause. Under its pi_lock, so it stays there. */
-static bool sleeps_on(const struct task_struct *p, const struct lockstat_pause *pause)
+/* Whether @p is still in the sleep of @wait. Under its pi_lock, so it stays there. */
+static bool sleeps_on(const struct task_struct *p, const struct lockstat_ongoing *wait)
 {
 	const struct lockstat_thread *t;
 
@@ -134,13 +134,13 @@ static bool sleeps_on(const struct task_struct *p, const struct lockstat_pause *
 	/* The probes have run by the time that those flags change. */
 	smp_rmb();
 	t = lockstat_thread_find(p);
-	return (t ? READ_ONCE(t->out_at) : 0) == (pause->seen ? pause->began_at : 0);
+	return (t ? READ_ONCE(t->out_at) : 0) == (wait->seen ? wait->began_at : 0);
 }
 
 /* Whether another thread's wait on the word has since shown it to be a mutex. */
 static bool is_known_mutex(struct task_struct *p)
 {
-	struct lockstat_lesson unused;
+	struct lockstat_futex_guess unused;
 
 	return lockstat_futex_sleep(p, TASK_INTERRUPTIBLE, &unused) & LOCKSTAT_FUTEX_LOCK;
 }
@@ -149,33 +149,33 @@ static bool is_known_mutex(struct task_struct *p)
  * A deadlocked thread has no waker to judge its wait, and begins no new one. So
  * its word's memory must count here, and all that has been learnt or hinted since.
  */
-void lockstat_census_examine(struct task_struct *p, u64 now, struct lockstat_pause *pause)
+void lockstat_ongoing_classify(struct task_struct *p, u64 now, struct lockstat_ongoing *wait)
 {
-	const bool doubtful = pause->futex & LOCKSTAT_FUTEX_DOUBTFUL;
+	const bool doubtful = wait->futex & LOCKSTAT_FUTEX_DOUBTFUL;
 	struct lockstat_word word;
 	unsigned long flags;
 	bool known;
 
-	if (!pause->futex || pause->runnable_at)
+	if (!wait->futex || wait->runnable_at)
 		return;
 	/* The hint that it began under may have lapsed. */
-	pause->futex = lockstat_futex_unhinted(pause->futex);
+	wait->futex = lockstat_futex_unhinted(wait->futex);
 	if (!doubtful && !lockstat_hints_are_on())
 		return;
 
 	raw_spin_lock_irqsave(&p->pi_lock, flags);
-	if (!sleeps_on(p, pause)) {
+	if (!sleeps_on(p, wait)) {
 		raw_spin_unlock_irqrestore(&p->pi_lock, flags);
 		return;
 	}
-	pause->futex = lockstat_hints_apply(pause->futex, lockstat_futex_site(p, task_pt_regs(p)),
+	wait->futex = lockstat_hints_apply(wait->futex, lockstat_futex_site(p, task_pt_regs(p)),
 					    now);
 	word = lockstat_futex_word(p, task_pt_regs(p));
 	known = doubtful && is_known_mutex(p);
 	raw_spin_unlock_irqrestore(&p->pi_lock, flags);
 
 	if (known || (doubtful && lockstat_word_has_owner(p, word)))
-		pause->futex = lockstat_futex_proven(pause->futex);
+		wait->futex = lockstat_futex_proven(wait->futex);
 }
 
 /* In state D, as ps shows it. */
@@ -187,57 +187,57 @@ static bool is_blocked(const struct task_struct *p)
 
 static bool count_thread(struct task_struct *p, void *began_at)
 {
-	struct lockstat_census *census = READ_ONCE(p->exit_state) ? NULL : census_for(p);
+	struct lockstat_thread_counts *counts = READ_ONCE(p->exit_state) ? NULL : counts_for(p);
 	const u64 now = *(const u64 *)began_at;
-	struct lockstat_pause pause;
+	struct lockstat_ongoing wait;
 
-	if (!census)
+	if (!counts)
 		return false;
-	census->nr_threads++;
+	counts->nr_threads++;
 	/* By the priority that it was given, not one that it has inherited. */
 	if (p->normal_prio < MAX_RT_PRIO)
-		census->realtime_ns += READ_ONCE(p->se.sum_exec_runtime);
+		counts->realtime_ns += READ_ONCE(p->se.sum_exec_runtime);
 	nr_core_scheduled += lockstat_task_is_core_scheduled(p);
 
-	if (!lockstat_census_inspect(p, now, &pause))
+	if (!lockstat_ongoing_find(p, now, &wait))
 		return false;
-	lockstat_census_examine(p, now, &pause);
-	if (pause.runnable_at)
-		count_waiter(census, LOCKSTAT_WAITING_RUNNABLE, pause.runnable_at, now);
+	lockstat_ongoing_classify(p, now, &wait);
+	if (wait.runnable_at)
+		count_waiter(counts, LOCKSTAT_WAITING_RUNNABLE, wait.runnable_at, now);
 	else if (task_is_stopped_or_traced(p))
-		count_waiter(census, LOCKSTAT_WAITING_STOPPED, pause.began_at, now);
+		count_waiter(counts, LOCKSTAT_WAITING_STOPPED, wait.began_at, now);
 	else if (lockstat_task_is_frozen(p))
-		count_waiter(census, LOCKSTAT_WAITING_FROZEN, pause.began_at, now);
-	else if (pause.futex & LOCKSTAT_FUTEX_LOCK)
-		count_waiter(census, LOCKSTAT_WAITING_LOCK, pause.began_at, now);
+		count_waiter(counts, LOCKSTAT_WAITING_FROZEN, wait.began_at, now);
+	else if (wait.futex & LOCKSTAT_FUTEX_LOCK)
+		count_waiter(counts, LOCKSTAT_WAITING_LOCK, wait.began_at, now);
 	else if (is_blocked(p))
-		count_waiter(census, LOCKSTAT_WAITING_BLOCKED, pause.began_at, now);
+		count_waiter(counts, LOCKSTAT_WAITING_BLOCKED, wait.began_at, now);
 	return false;
 }
 
-void lockstat_census_take(void)
+void lockstat_ongoing_count(void)
 {
 	u64 now = ktime_get_ns();
 
 	lockdep_assert_held(&lockstat_rows_lock);
 
-	census_number++;
+	latest_walk++;
 	nr_core_scheduled = 0;
 	lockstat_tasks_visit(1, count_thread, &now);
 }
 
-unsigned int lockstat_census_nr_core_scheduled(void)
+unsigned int lockstat_nr_core_scheduled(void)
 {
 	lockdep_assert_held(&lockstat_rows_lock);
 
 	return nr_core_scheduled;
 }
 
-/* Returns NULL if the latest census found no thread for @totals. */
-const struct lockstat_census *
-lockstat_census_of(const struct lockstat_totals *totals)
+/* Returns NULL if the latest walk found no thread for @totals. */
+const struct lockstat_thread_counts *
+lockstat_thread_counts_of(const struct lockstat_totals *totals)
 {
 	lockdep_assert_held(&lockstat_rows_lock);
 
-	return totals->census.number == census_number ? &totals->census : NULL;
+	return totals->counts.walk == latest_walk ? &totals->counts : NULL;
 }
