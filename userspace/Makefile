@@ -31,8 +31,8 @@ $(O)/lockstat: $(READER_SOURCES:%.c=$(O)/%.o)
 
 # Little time is spent here, and the reader is to stay small. A debugger finds
 # the unwind tables in the debug information.
-$(O)/commands/%.o $(O)/compute/%.o $(O)/history/%.o $(O)/render/%.o: SIZE_CFLAGS = $(if $(filter -O2,$(CFLAGS)),-Os -fno-asynchronous-unwind-tables)
-$(O)/compute/hist.o: SIZE_CFLAGS =
+$(O)/reader/%.o $(O)/common/snapshot/%.o: SIZE_CFLAGS = $(if $(filter -O2,$(CFLAGS)),-Os -fno-asynchronous-unwind-tables)
+$(O)/common/snapshot/hist.o: SIZE_CFLAGS =
 
 COMPILE = $(CC) $(PROJECT_CFLAGS) -ffunction-sections $(CPPFLAGS) $(CFLAGS) \
 	$(SIZE_CFLAGS) -MMD -MP -c -o $@ $<
@@ -44,7 +44,7 @@ $(O)/%.o: %.c ../VERSION
 include generated.mk
 
 clean:
-	rm -f $(O)/lockstat $(O)/lockstat-trace $(O)/*/*.[od] $(O)/trace/*/*.[od]
+	rm -f $(O)/lockstat $(O)/lockstat-trace $(O)/*/*.[od] $(O)/*/*/*.[od]
 	rm -rf $(O)/generated
 
--include $(wildcard $(O)/*/*.d $(O)/trace/*/*.d)
+-include $(wildcard $(O)/*/*.d $(O)/*/*/*.d)

@@ -5,11 +5,11 @@
 PROFILE_CODE := $(O)/generated/profile.pb-c
 
 # Only a pattern rule makes two files at once in make before 4.3.
-$(O)/generated/%.pb-c.c $(O)/generated/%.pb-c.h: $(USERSPACE)trace/render/%.proto
+$(O)/generated/%.pb-c.c $(O)/generated/%.pb-c.h: $(USERSPACE)tracer/render/%.proto
 	@mkdir -p $(@D)
 	$(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $<
 
-$(O)/generated/runtimes.c: $(USERSPACE)trace/analysis/runtimes.txt
+$(O)/generated/runtimes.c: $(USERSPACE)tracer/analysis/runtimes.txt
 	@mkdir -p $(@D)
 	{ echo 'const char builtin_runtimes[] ='; \
 		sed 's/["?\\]/\\&/g; s/.*/"&\\n"/' $<; echo ';'; } >$@
@@ -17,4 +17,4 @@ $(O)/generated/runtimes.c: $(USERSPACE)trace/analysis/runtimes.txt
 $(PROFILE_CODE).o $(O)/generated/runtimes.o: %.o: %.c
 	$(COMPILE)
 
-$(O)/trace/render/pprof.o: $(PROFILE_CODE).h
+$(O)/tracer/render/pprof.o: $(PROFILE_CODE).h

@@ -32,10 +32,10 @@ $(CHECKS): check-%: $(O)/%
 $(TARGETS:%=$(O)/%): %: %.o $(O)/library.a
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TRACE_LIBRARY_LIBS)
 
-$(O)/library.a: $(patsubst %.c,$(O)/%.o,$(LIBRARY_SOURCES) $(TRACE_LIBRARY_SOURCES))
+$(O)/library.a: $(patsubst %.c,$(O)/%.o,$(filter-out tracer/capture/% tracer/unwind/%,$(LIBRARY_SOURCES)))
 	rm -f $@
 	$(AR) qcs $@ $^
 
 include $(USERSPACE)generated.mk
 
--include $(wildcard $(O)/*.d $(O)/*/*.d $(O)/trace/*/*.d)
+-include $(wildcard $(O)/*.d $(O)/*/*.d $(O)/*/*/*.d)

@@ -2,7 +2,7 @@
 /* A --fail-if condition is refused with a remedy, or can be judged. */
 #include <math.h>
 
-#include "compute/gate.h"
+#include "reader/compute/gate.h"
 #include "fuzz.h"
 
 FUZZ_TEXT(text)

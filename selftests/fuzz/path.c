@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a cgroup's path, and as the name of a kubelet's log file. */
 #include "common/escape.h"
-#include "compute/groups.h"
-#include "compute/names.h"
-#include "compute/paths.h"
-#include "compute/pods.h"
+#include "reader/compute/groups.h"
+#include "common/snapshot/names.h"
+#include "common/snapshot/paths.h"
+#include "common/snapshot/pods.h"
 #include "fuzz.h"
-#include "read/select.h"
+#include "common/read/select.h"
+#include "common/utf8.h"
 
 static void check_text(const char *path)
 {

@@ -2,14 +2,15 @@
 /* Any bytes, as a recording: the parser, and every report on what it accepts. */
 #include <stdlib.h>
 
-#include "trace/causes/holds.h"
-#include "trace/render/flame.h"
-#include "trace/render/locks.h"
-#include "trace/render/pprof.h"
-#include "trace/render/slowest.h"
-#include "trace/render/timeline.h"
-#include "trace/render/whatif.h"
-#include "trace/render/why.h"
+#include "tracer/causes/holds.h"
+#include "tracer/render/flame.h"
+#include "tracer/render/locks.h"
+#include "tracer/render/pprof.h"
+#include "tracer/render/slowest.h"
+#include "tracer/render/timeline.h"
+#include "tracer/render/whatif.h"
+#include "tracer/render/why.h"
+#include "tracer/analysis/changes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -29,16 +30,16 @@ static void check_waits(struct recording *recording)
 		abort();
 }
 
-static void report_locks(FILE *out, const struct history *history)
+static void report_locks(FILE *out, const struct traced_threads *traced)
 {
-	struct recording *recording = history->recording;
+	struct recording *recording = traced->recording;
 	struct recording *const both[] = { recording, recording };
-	const struct lock_report reports[] = { history->locks, history->locks };
+	const struct lock_report reports[] = { traced->locks, traced->locks };
 	struct map holders = { 0 };
 	struct change *changes;
 	size_t nr;
 
-	holders_describe(&holders, history);
+	holders_describe(&holders, traced);
 	print_locks(out, recording, reports, &holders, SIZE_MAX, true);
 	json_locks(out, recording, reports, &holders, SIZE_MAX, true);
 	changes = lock_reports_compare(reports, both, &nr);
@@ -48,18 +49,18 @@ static void report_locks(FILE *out, const struct history *history)
 	holders_free(&holders);
 }
 
-static void report_why(FILE *out, const struct history *history)
+static void report_why(FILE *out, const struct traced_threads *traced)
 {
-	struct why why = { history, "it" };
+	struct why why = { traced, "it" };
 	struct chosen_waits waits;
 
-	if (history->command) {
-		path_of_command(&why.path, history);
-	} else if (!choose_site(&waits, history, "[no stack]", true)) {
+	if (traced->command) {
+		path_of_command(&why.path, traced);
+	} else if (!choose_site(&waits, traced, "[no stack]", true)) {
 		path_of_waits(&why.path, &waits);
 		free(waits.list);
 	}
-	knots_find(&why.knots, history);
+	knots_find(&why.knots, traced);
 	print_why(out, &why, SIZE_MAX);
 	json_why(out, &why, SIZE_MAX);
 	fold_why(out, &why);
@@ -77,22 +78,21 @@ static bool is_quick_to_replay(const struct workload *workload)
 			   limit->period_ns >= NSEC_PER_MSEC));
 }
 
-static void report_whatif(FILE *out, const struct history *history)
+static void report_whatif(FILE *out, const struct traced_threads *traced)
 {
-	const bool is_whole = history_has_whole_command(history);
+	const bool is_whole = traced_has_whole_command(traced);
 	struct workload workload;
 	struct whatif whatif;
 
-	if (!workload_from_threads(&workload, history,
+	if (!workload_from_threads(&workload, traced,
 				   is_whole ? NULL : "[no stack]") &&
 	    is_quick_to_replay(&workload)) {
 		whatif_init(&whatif, &workload,
 			    (struct objective){ is_whole ? OBJECTIVE_RUN_TIME :
 							   OBJECTIVE_P50 });
 		if (!whatif_run(&whatif)) {
-			print_whatif(out, history->recording, &whatif,
-				     SIZE_MAX);
-			json_whatif(out, history->recording, &whatif, SIZE_MAX);
+			print_whatif(out, traced->recording, &whatif, SIZE_MAX);
+			json_whatif(out, traced->recording, &whatif, SIZE_MAX);
 		}
 		whatif_free(&whatif);
 	}
@@ -101,15 +101,15 @@ static void report_whatif(FILE *out, const struct history *history)
 
 static void report_causes(FILE *out, struct recording *recording)
 {
-	struct history history;
+	struct traced_threads traced;
 
-	history_build(&history, recording);
-	history_link(&history);
-	lock_report_fill(history.finder, recording);
-	report_locks(out, &history);
-	report_why(out, &history);
-	report_whatif(out, &history);
-	history_free(&history);
+	traced_build(&traced, recording);
+	traced_link(&traced);
+	lock_report_fill(traced.finder, recording);
+	report_locks(out, &traced);
+	report_why(out, &traced);
+	report_whatif(out, &traced);
+	traced_free(&traced);
 }
 
 static void report_waits(FILE *out, struct recording *recording)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A table of runtimes is refused with a remedy, or each of its rules has frames. */
-#include "trace/analysis/rules.h"
+#include "tracer/analysis/rules.h"
 
 #include "fuzz.h"
 

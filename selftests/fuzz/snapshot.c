@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a snapshot: the parser, and every report on what it accepts. */
-#include "compute/merge.h"
+#include "reader/compute/merge.h"
 #include "fuzz.h"
-#include "read/parse.h"
-#include "render/blame.h"
-#include "render/comparison.h"
-#include "render/diagnosis.h"
-#include "render/markdown.h"
-#include "render/report.h"
-#include "render/save.h"
-#include "render/throttle.h"
+#include "common/read/parse.h"
+#include "reader/render/blame.h"
+#include "reader/render/comparison.h"
+#include "reader/render/diagnosis.h"
+#include "reader/render/markdown.h"
+#include "reader/render/report.h"
+#include "reader/render/save.h"
+#include "reader/render/throttle.h"
+#include "reader/compute/subtract.h"
 
 static int parse(struct snapshot *snapshot, const void *data, size_t size)
 {

@@ -8,19 +8,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "trace/import/import.h"
-#include "trace/render/otlp.h"
-#include "trace/render/requests.h"
-#include "trace/render/span_timeline.h"
-#include "trace/render/waterfall.h"
-#include "trace/render/whatif.h"
+#include "tracer/import/import.h"
+#include "tracer/render/otlp.h"
+#include "tracer/render/requests.h"
+#include "tracer/render/span_timeline.h"
+#include "tracer/render/waterfall.h"
+#include "tracer/render/whatif.h"
+#include "tracer/spans/build.h"
 
 #ifndef SAMPLE
 #define SAMPLE "spans-1.rec"
 #endif
 
 static struct recording *recording;
-static struct history history;
+static struct traced_threads traced;
 static FILE *out;
 
 static void set_up(void)
@@ -29,7 +30,7 @@ static void set_up(void)
 	out = fopen("/dev/null", "w");
 	if (!recording || !out)
 		abort();
-	history_build(&history, recording);
+	traced_build(&traced, recording);
 }
 
 static void check_piece(const struct piece *piece, void *context)
@@ -75,7 +76,7 @@ static void report_whatif(const struct span_log *log,
 	struct workload workload;
 	struct whatif whatif;
 
-	if (!workload_from_spans(&workload, log, &history)) {
+	if (!workload_from_spans(&workload, log, &traced)) {
 		whatif_init(&whatif, &workload, objective);
 		if (objective.kind == OBJECTIVE_RETRIES)
 			whatif.retrying.retry = (struct retry){ 5000000, 3 };
@@ -98,7 +99,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	if (!recording)
 		set_up();
-	log = span_log_read(fd, "input", &history,
+	log = span_log_read(fd, "input", &traced,
 			    &(struct import_options){ 0 });
 	if (!log)
 		return 0;

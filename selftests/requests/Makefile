@@ -6,9 +6,9 @@ CFLAGS ?= -O2 -g
 
 include ../../userspace/sources.mk
 
-SOURCES := $(addprefix $(USERSPACE),$(COMMON_SOURCES) trace/map.c \
-	trace/recording/writer.c)
+SOURCES := $(addprefix $(USERSPACE),$(call sources_in,common) tracer/map.c \
+	tracer/recording/writer.c)
 
-$(O)/scale: $(wildcard *.[ch]) $(SOURCES) $(wildcard $(USERSPACE)trace/recording/*.h)
+$(O)/scale: $(wildcard *.[ch]) $(SOURCES) $(wildcard $(USERSPACE)tracer/recording/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) -lm

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "common/units.h"
-#include "trace/recording/writer.h"
+#include "tracer/recording/writer.h"
 
 #define NR_PAIRS 8
 #define NR_FUNCTIONS 24

@@ -17,7 +17,7 @@
 
 #include "command.h"
 #include "common/units.h"
-#include "trace/recording/writer.h"
+#include "tracer/recording/writer.h"
 #include "traces.h"
 
 #define NR_STAGES 3

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "common/units.h"
-#include "trace/recording/writer.h"
+#include "tracer/recording/writer.h"
 
 #define START (1000 * NSEC_PER_SEC)
 #define WALL_OFFSET (1800000000 * NSEC_PER_SEC)

@@ -21,8 +21,7 @@ all: $(O)/unit $(O)/lockstat $(O)/lockstat-trace
 check: all
 	@PATH='$(abspath $(O))':"$$PATH" $(O)/unit $(if $(ONLY),'$(ONLY)')
 
-$(O)/unit: $(TEST_OBJECTS) $(O)/fuzz/recording.o \
-	   $(patsubst %.c,$(O)/%.o,$(filter-out trace/commands/%,$(TRACE_SOURCES)))
+$(O)/unit: $(TEST_OBJECTS) $(O)/fuzz/recording.o $(LIBRARY_SOURCES:%.c=$(O)/%.o)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka $(TRACE_LIBS)
 
 $(O)/lockstat-trace: $(TRACE_SOURCES:%.c=$(O)/%.o)

@@ -2,6 +2,9 @@
 /* "others" and "squares" come through every sum and difference of blame. */
 #include "windows.h"
 
+#include "reader/compute/subtract.h"
+#include "reader/compute/join.h"
+
 #define SAMPLE " --input samples/v1-sampled.txt "
 
 static void expect_blame(struct blame blame, uint64_t ns, uint64_t squares)
@@ -95,7 +98,7 @@ TEST(blame_adds_up_over_the_history)
 
 	take_window(&window);
 	take_window(&earlier);
-	window_prepend(&window, &earlier);
+	window_add_earlier(&window, &earlier);
 	own = &window.cgroups[1].own;
 	assert_int_equal(own->nr_culprits, 1);
 	expect_blame(own->culprits->blame, 240, 24);

@@ -2,6 +2,8 @@
 /* Convoys and kernel locks, from the parser to the reports. */
 #include "unit.h"
 
+#include "reader/compute/subtract.h"
+
 #define LOCKED(now, waited, throttled)                                         \
 	HEAD("i", now)                                                         \
 	"metric name=throttle available=1\n"                                   \

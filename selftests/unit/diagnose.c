@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rules of diagnose that no guest workload reaches, and what it reads. */
-#include "read/fields.h"
+#include "common/read/fields.h"
 #include "windows.h"
+#include "reader/compute/subtract.h"
 
 #define ASK(filter)                                                            \
 	"lockstat diagnose --input w --cgroup /app --json | jq -c '" filter "'"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* lockstat diff: its statistics, its gates, and what it refuses to judge. */
-#include "compute/gate.h"
+#include "reader/compute/gate.h"
 #include "windows.h"
 
 #define TRIALS 300

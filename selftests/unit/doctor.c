@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each fault of an installation is found, and comes with its remedy. */
-#include "compute/doctor.h"
+#include "reader/compute/doctor.h"
 
 #include <errno.h>
 
-#include "render/doctor.h"
+#include "reader/render/doctor.h"
 #include "unit.h"
 
 static struct snapshot snapshot;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The export's options, and how many series they make. */
-#include "compute/exposition.h"
-#include "read/parse.h"
-#include "render/prometheus.h"
+#include "reader/compute/exposition.h"
+#include "common/read/parse.h"
+#include "reader/render/prometheus.h"
 #include "unit.h"
 
 #define NODE(variables)                                                        \
@@ -105,7 +105,7 @@ TEST(export_subtrees_hold_what_cgroups_leave_out)
 #define TENANT(variables) "awk -f tenant -v " variables " >$T/f; cd $T;"
 #define EXPORT "lockstat export --input f "
 /* Prints the quiet services, all cgroups, and those left out and shortened. */
-#define CENSUS                                                                                 \
+#define KEPT_AND_OMITTED                                                                       \
 	" >out; grep -c '^lockstat_cgroup_info{cgroup=\"/system.slice/q' out || :;"            \
 	"sed -n 's/^lockstat_cgroup_info{\\(cgroup=\"[^,]*\\).*/\\1/p' out | sort -u | wc -l;" \
 	"grep -E '^lockstat_(omitted_cg.*(max_cgroups|size)|shortened)' out | cut -d' ' -f2 | paste -sd' ';"
@@ -117,7 +117,7 @@ TEST(export_shortens_long_paths_and_keeps_them_apart)
 	/* These differ only in the middle, which is cut out. */
 	expect_output(
 		TENANT("cgroups=800 -v bytes=3800") "sed -i -E 's|x/[0-9]+|&/'$(printf %0100d 0)'|' f;" EXPORT
-			CENSUS UNDER_MIB(16),
+			KEPT_AND_OMITTED UNDER_MIB(16),
 		"3\n805\n0 0 801");
 	/* A culprit has the label of its own series, so that the two join. */
 	expect_output(
@@ -144,21 +144,22 @@ TEST(export_bounds_its_size_at_the_cost_of_the_subtree_at_fault)
 {
 	/* 384 KiB hold the root, the services, and 391 labels of 1,003 bytes. */
 	expect_output(TENANT("cgroups=1000 -v bytes=1000")
-			      EXPORT CENSUS UNDER_MIB(48),
+			      EXPORT KEPT_AND_OMITTED UNDER_MIB(48),
 		      "3\n396\n0 609 0");
 }
 
 TEST(export_caps_cost_the_subtree_with_the_most_cgroups)
 {
-	expect_output(TENANT("cgroups=4000") EXPORT CENSUS,
+	expect_output(TENANT("cgroups=4000") EXPORT KEPT_AND_OMITTED,
 		      "3\n1025\n2980 0 0");
-	expect_output(TENANT("cgroups=4000 -v chain=20") EXPORT CENSUS,
+	expect_output(TENANT("cgroups=4000 -v chain=20")
+			      EXPORT KEPT_AND_OMITTED,
 		      "3\n1025\n2980 0 0");
 	/* The same further down: here the tenant is one of the services. */
 	expect_output(
 		TENANT("cgroups=100 -v bytes=9") "sed -i '/path=.system.slice row/d; s/parent=104/parent=2/; s/rows=107/rows=106/;"
 						 "s|/tenant|/system.slice|' f;" EXPORT
-						 "--max-cgroups 8" CENSUS,
+						 "--max-cgroups 8" KEPT_AND_OMITTED,
 		"3\n9\n96 0 0");
 	expect_output(
 		TENANT("cgroups=200 -v chain=2") EXPORT

@@ -2,6 +2,8 @@
 /* A verdict is checked against all the evidence, and says how sure it is. */
 #include "windows.h"
 
+#include "reader/compute/subtract.h"
+
 #define ASK(filter)                                                            \
 	"lockstat diagnose --input w --cgroup /app --json | jq -c '" filter "'"
 #define SURE ASK("[.verdict, .confidence]")

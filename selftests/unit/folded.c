@@ -2,9 +2,11 @@
 /* Cgroups without a row are never lost in silence, and never give a wrong figure. */
 #include <stdio.h>
 
-#include "compute/exposition.h"
-#include "render/save.h"
+#include "reader/compute/exposition.h"
+#include "reader/render/save.h"
 #include "unit.h"
+#include "reader/compute/subtract.h"
+#include "reader/compute/join.h"
 
 /* clang-format off */
 #define TABLE(more) "table name=cgroups used=5 size=5" more "\n"
@@ -146,7 +148,7 @@ TEST(folded_cgroup_is_not_called_removed_in_the_history)
 		    HEAD("i", 500) TABLE(" folded=9 folded_waits=1")
 			    ROW("/", 1, 0) END(1),
 		    whole);
-	window_prepend(&window, &earlier);
+	window_add_earlier(&window, &earlier);
 	snapshot_free(&earlier);
 	give_window(&window);
 	expect_output(

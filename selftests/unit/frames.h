@@ -3,7 +3,7 @@
 #ifndef LOCKSTAT_UNIT_FRAMES_H
 #define LOCKSTAT_UNIT_FRAMES_H
 
-#include "trace/recording/model.h"
+#include "tracer/recording/model.h"
 
 #define GLOBAL(name, file)                                                     \
 	&(const struct symbol){ SYMBOL_DATA, name, file, 0x40, 0, 40 }

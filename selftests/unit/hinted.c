@@ -2,6 +2,9 @@
 /* For how long hints were in force, through windows, merges and reports. */
 #include "windows.h"
 
+#include "reader/compute/subtract.h"
+#include "reader/compute/join.h"
+
 #define HINTED(ns) "hints hinted_ns=" #ns "\n"
 #define TOTALS(now, hints) HEAD("a", now) hints ROW("/", 1, 0) END(1)
 
@@ -54,13 +57,13 @@ TEST(joined_windows_add_their_hinted_time)
 	make_window(&window, TOTALS(300, HINTED(200)),
 		    TOTALS(400, HINTED(300)));
 	make_window(&earlier, TOTALS(100, HINTED(0)), TOTALS(300, HINTED(200)));
-	window_prepend(&window, &earlier);
+	window_add_earlier(&window, &earlier);
 	assert_int_equal(window.hinted_ns, 300);
 	assert_int_equal(snapshot_hinting(&window), HINTED_THROUGHOUT);
 	snapshot_free(&earlier);
 
 	make_window(&earlier, TOTALS(50, ""), TOTALS(100, ""));
-	window_prepend(&window, &earlier);
+	window_add_earlier(&window, &earlier);
 	assert_false(window.hinted_known);
 	assert_int_equal(snapshot_hinting(&window), HINTED_NEVER);
 	snapshot_free(&earlier);

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "trace/host_clock.h"
-#include "trace/unwind/jvm_cache.h"
+#include "tracer/host_clock.h"
+#include "tracer/unwind/jvm_cache.h"
 #include "unit.h"
 
 #define SEGMENT_SHIFT 6

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* lockstat merge: its groups, its sums, and counting nothing twice. */
-#include "compute/merge.h"
+#include "reader/compute/merge.h"
 #include "windows.h"
 
 #define ID(digit) X8(X8(digit))

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "trace/unwind/process.h"
+#include "tracer/unwind/process.h"
 #include "unit.h"
 
 #define NAME "maps_read"

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Units, containers and pods are told from paths and from the kubelet's logs. */
-#include "compute/names.h"
+#include "common/snapshot/names.h"
 
 #include <stdio.h>
 
-#include "compute/pods.h"
-#include "render/save.h"
+#include "common/snapshot/pods.h"
+#include "reader/render/save.h"
 #include "unit.h"
 #include "windows.h"
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "trace/profile/excerpt.h"
-#include "trace/recording/writer.h"
+#include "tracer/profile/excerpt.h"
+#include "tracer/recording/writer.h"
 #include "unit.h"
 
 #define S(seconds) ((uint64_t)(seconds) * NSEC_PER_SEC)

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "trace/progress.h"
+#include "tracer/progress.h"
 
 /* In a child, whose CPU time starts at zero. */
 static _Noreturn void work(int log)

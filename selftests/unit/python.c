@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A place in Python's bytecode gets the name of its function, or none. */
-#include "trace/unwind/python.h"
+#include "tracer/unwind/python.h"
 
 #include <unistd.h>
 
-#include "trace/host_clock.h"
+#include "tracer/host_clock.h"
 #include "unit.h"
 
 #define NR_UNITS 4000

@@ -10,8 +10,9 @@
 #include <math.h>
 
 #include "scene.h"
-#include "trace/import/import.h"
-#include "trace/model/objective.h"
+#include "tracer/import/import.h"
+#include "tracer/model/objective.h"
+#include "tracer/spans/build.h"
 
 /* Chance alone moves p99 by about 1%, and by more in a busier queue. */
 #define NR_REQUESTS 500000
@@ -166,7 +167,7 @@ static void compare_with_theory(struct queue queue, enum server server)
 	const enum knob knob = server == LOCK ? KNOB_LOCK : KNOB_CPU;
 	struct recording *recording;
 	struct workload workload;
-	struct history history;
+	struct traced_threads traced;
 	struct span_log *log;
 	int fd;
 
@@ -175,11 +176,11 @@ static void compare_with_theory(struct queue queue, enum server server)
 	fd = open(getenv("SPANS") ?: "", O_RDONLY);
 	if (!recording || fd < 0)
 		die("%s", last_error());
-	history_build(&history, recording);
-	log = span_log_read(fd, "log", &history, &(struct import_options){ 0 });
+	traced_build(&traced, recording);
+	log = span_log_read(fd, "log", &traced, &(struct import_options){ 0 });
 	if (!log)
 		die("%s", last_error());
-	or_die(workload_from_spans(&workload, log, &history));
+	or_die(workload_from_spans(&workload, log, &traced));
 
 	expect_theory(&workload, queue, (struct tweak){ KNOB_NONE, 0, 1 });
 	expect_theory(&workload, queue, (struct tweak){ knob, 0, 0.5 });
@@ -187,7 +188,7 @@ static void compare_with_theory(struct queue queue, enum server server)
 		expect_theory(&workload, queue,
 			      (struct tweak){ KNOB_WORKERS, 0, 2 });
 	workload_free(&workload);
-	history_free(&history);
+	traced_free(&traced);
 	span_log_free(log);
 	recording_close(recording);
 }

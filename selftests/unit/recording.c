@@ -2,8 +2,8 @@
 /* The recording format: what is written is read, however the file ends. */
 #include "unit.h"
 
-#include "trace/recording/reader.h"
-#include "trace/recording/writer.h"
+#include "tracer/recording/reader.h"
+#include "tracer/recording/writer.h"
 
 #define SAMPLE "samples/recording-1.rec"
 #define TRACE(report) "lockstat-trace " report " --input " SAMPLE

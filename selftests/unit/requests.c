@@ -3,7 +3,7 @@
 #include "unit.h"
 
 #include "scene.h"
-#include "trace/analysis/ranks.h"
+#include "tracer/analysis/ranks.h"
 
 #define REQUESTS "lockstat-trace requests "
 /* The parts that are not zero, in microseconds. */

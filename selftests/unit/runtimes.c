@@ -2,7 +2,7 @@
 /* Each runtime's stacks mean what the manual says, and users can add their own. */
 #include <stdio.h>
 
-#include "trace/analysis/rules.h"
+#include "tracer/analysis/rules.h"
 #include "unit.h"
 
 #include "frames.h"

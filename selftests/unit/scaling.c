@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "trace/analysis/ranks.h"
-#include "trace/scaling/law.h"
+#include "tracer/analysis/ranks.h"
+#include "tracer/scaling/law.h"
 #include "windows.h"
 
 #define SCALING "lockstat-trace scaling "

@@ -6,7 +6,7 @@
 #ifndef LOCKSTAT_UNIT_SCENE_H
 #define LOCKSTAT_UNIT_SCENE_H
 
-#include "trace/recording/writer.h"
+#include "tracer/recording/writer.h"
 
 #define SCENE_START_NS UINT64_C(1000000000000)
 #define SCENE_PID 50

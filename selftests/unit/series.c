@@ -3,7 +3,7 @@
  * No series steps back or takes in old samples, while cgroups come, retire and
  * compete for the caps. The module is played by a model that knows the truth.
  */
-#include "compute/exposition.h"
+#include "reader/compute/exposition.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A profile's folder stays within its size, and keeps what is not ours. */
-#include "trace/profile/store.h"
+#include "tracer/profile/store.h"
 
 #include <stdio.h>
 #include <unistd.h>

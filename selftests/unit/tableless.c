@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Code that has no unwind tables gives its true caller, or none. */
-#include "trace/unwind/tableless.h"
+#include "tracer/unwind/tableless.h"
 
 #include <unistd.h>
 
-#include "trace/unwind/x86.h"
+#include "tracer/unwind/x86.h"
 #include "unit.h"
 
 #ifdef __x86_64__

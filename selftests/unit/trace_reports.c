@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "frames.h"
-#include "trace/analysis/sites.h"
-#include "trace/unwind/jit.h"
+#include "tracer/analysis/sites.h"
+#include "tracer/unwind/jit.h"
 
 #define MS UINT64_C(1000000)
 #define START (1000 * MS)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "read/parse.h"
+#include "common/read/parse.h"
 
 static struct CMUnitTest *tests;
 static size_t nr_tests;

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "common/util.h"
-#include "compute/snapshot.h"
+#include "common/snapshot/snapshot.h"
 
 /* cmocka has a fail() of its own. */
 #undef fail

@@ -2,7 +2,7 @@
 /* A stack that is cut says why. */
 #include <unistd.h>
 
-#include "trace/unwind/process.h"
+#include "tracer/unwind/process.h"
 #include "unit.h"
 
 #define GENERATED_CODE 0x10000

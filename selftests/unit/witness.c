@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "compute/diagnosis.h"
-#include "read/witness.h"
+#include "reader/compute/diagnosis.h"
+#include "reader/read/witness.h"
 #include "windows.h"
 
 #define SECONDS(n) #n "000000000"

@@ -6,16 +6,12 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#define ESCAPED_SIZE(len) (3 * (len) + 1)
-
 /*
  * The form of a name on a terminal, in JSON and in labels: visible UTF-8 stays,
  * and '%' and every other byte become %XX, so no two names look the same.
  * The caller frees the result.
  */
 char *escape_name(const char *name);
-/* The same for prose, whose '%' stays. @out holds ESCAPED_SIZE() bytes. */
-void escape_message(char *out, const char *message);
 /* Write escape_name() in double quotes, as JSON and Prometheus both want it. */
 void put_quoted(FILE *out, const char *name);
 /* These two are for text whose names are escaped already. */
@@ -28,10 +24,5 @@ bool unescape(char *text);
 
 /* One word for bash, in printable ASCII with no '%'. The caller frees it. */
 char *shell_word(const char *text);
-
-/* The terminal columns that escaped text takes. */
-size_t text_width(const char *text);
-/* The length in bytes of the longest start of @text that fits in @columns. */
-size_t text_fit(const char *text, size_t columns);
 
 #endif

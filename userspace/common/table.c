@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/escape.h"
+#include "common/utf8.h"
 
 #define GAP 2
 #define MIN_FIRST_WIDTH 12

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "common/table.h"
 
 void say(struct texts *texts, const char *format, ...)
 {
@@ -65,4 +66,16 @@ const char *shown_new(char *name)
 const char *quoted(const char *word)
 {
 	return keep_a_while(shell_word(word));
+}
+
+void print_texts(FILE *out, size_t indent, const struct texts *texts)
+{
+	for (size_t i = 0; i < texts->nr; i++) {
+		const struct text *text = &texts->list[i];
+
+		if (text->whole)
+			fprintf(out, "%*s%s\n", (int)indent, "", text->words);
+		else
+			print_wrapped(out, indent, "%s", text->words);
+	}
 }

@@ -3,6 +3,8 @@
 #ifndef LOCKSTAT_COMMON_TEXTS_H
 #define LOCKSTAT_COMMON_TEXTS_H
 
+#include <stdio.h>
+
 #include "common/util.h"
 
 /* Start with { 0 }. */
@@ -19,6 +21,7 @@ PRINTF_LIKE(2) void say(struct texts *texts, const char *format, ...);
 PRINTF_LIKE(2) void say_whole(struct texts *texts, const char *format, ...);
 /* Continue the last one. */
 PRINTF_LIKE(2) void say_more(struct texts *texts, const char *format, ...);
+void print_texts(FILE *out, size_t indent, const struct texts *texts);
 void texts_free(struct texts *texts);
 
 /*

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/escape.h"
+#include "common/utf8.h"
 
 #define MESSAGE_MAX 8192
 
@@ -23,7 +23,7 @@ static void say(const char *message)
 {
 	static char text[ESCAPED_SIZE(MESSAGE_MAX)];
 
-	escape_message(text, message);
+	utf8_escape(text, message, true);
 	fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
 }
 
