@@ -59,7 +59,7 @@ _lockstat_value() {
 		[[ $3 != m* ]] || compopt -o nospace 2>/dev/null
 		_lockstat_offer "$3" <<<$'p50\np95\np99\nqueue-p99\nrun-time\nrate\nmiss:'
 		;;
-	--pid:*) _lockstat_offer "$3" < <(cd /proc && compgen -G '[0-9]*') ;;
+	*:PID) _lockstat_offer "$3" < <(cd /proc && compgen -G '[0-9]*') ;;
 	*:DIR) compopt -o dirnames 2>/dev/null ;;
 	*:FILE | *:REC | *:CSV) compopt -o default 2>/dev/null ;;
 	esac 2>/dev/null

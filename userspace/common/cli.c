@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "common/units.h"
 #include "common/util.h"
@@ -86,6 +87,26 @@ static const struct cli_option *find_option(const struct cli_command *command,
 		}
 	}
 	return NULL;
+}
+
+uint64_t parse_size(const char *option, const char *text, uint64_t unit,
+		    uint64_t least, uint64_t most, const char *range)
+{
+	static const char prefixes[] = "kKmMgG";
+	const char *rest = text, *prefix;
+	uint64_t number = 0;
+
+	if (scan_u64(&rest, &number) && *rest &&
+	    (prefix = strchr(prefixes, *rest))) {
+		unit = KIB << 10 * ((prefix - prefixes) / 2);
+		rest++;
+		if (!strcasecmp(rest, "B") || !strcasecmp(rest, "iB"))
+			rest = "";
+	}
+	if (*rest || number > most / unit || number * unit < least)
+		die("--%s cannot be '%s'; give a size from %s", option, text,
+		    range);
+	return number * unit;
 }
 
 static void set_option(const struct cli_option *option, const char *value)

@@ -47,4 +47,12 @@ struct cli_program {
 
 int cli_main(const struct cli_program *program, int argc, char **argv);
 
+#define KIB UINT64_C(1024)
+#define MIB (KIB * KIB)
+#define GIB (KIB * MIB)
+
+/* "64M", "64MB", "64MiB", "512k" or "1G". A bare number is in @unit. Exits on a bad one. */
+uint64_t parse_size(const char *option, const char *text, uint64_t unit,
+		    uint64_t least, uint64_t most, const char *range);
+
 #endif

@@ -79,8 +79,8 @@ struct cgroup *reader_cgroup(const struct snapshot *snapshot)
 	if (!searched) {
 		const struct figure pid = format_exact(getpid());
 		const struct cgroup *cgroup = select_cgroup(
-			snapshot, &(struct selector){ SELECT_PID, pid.text },
-			true);
+			snapshot,
+			&(struct selector){ SELECT_PROCESS, pid.text }, true);
 
 		id = cgroup ? cgroup->id : 0;
 		searched = true;

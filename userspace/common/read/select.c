@@ -304,7 +304,7 @@ static const struct cgroup *by_pid(const struct snapshot *snapshot,
 
 	if (!parse_u64(typed, &pid))
 		return not_found(
-			"--pid cannot be '%s'; give one process's number",
+			"'%s' is not a process id; give one process's number",
 			typed);
 	snprintf(name, sizeof(name), "/proc/%" PRIu64 "/cgroup", pid);
 	file = fopen(name, "re");
@@ -358,11 +358,11 @@ const struct cgroup *select_cgroup(const struct snapshot *snapshot,
 {
 	if (selector->kind == SELECT_CGROUP)
 		return by_path(snapshot, selector->text, live);
-	if (selector->kind != SELECT_PID)
+	if (selector->kind < SELECT_CGROUP_OF)
 		return by_name(snapshot, selector);
 	if (!live)
 		return not_found(
-			"a saved snapshot knows no processes; use --cgroup or --unit in place of --pid");
+			"a saved snapshot knows no processes; select with --cgroup or --unit");
 	return by_pid(snapshot, selector->text);
 }
 

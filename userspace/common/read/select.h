@@ -10,7 +10,9 @@ enum selector_kind {
 	SELECT_UNIT,
 	SELECT_POD,
 	SELECT_CONTAINER,
-	SELECT_PID
+	SELECT_CGROUP_OF,
+	/* Its threads alone. select_cgroup() gives its cgroup. */
+	SELECT_PROCESS
 };
 
 /* One way of naming a cgroup, as it was typed. */

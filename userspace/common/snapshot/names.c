@@ -216,12 +216,18 @@ static char *shorten_path(const char *path)
 	return text;
 }
 
+bool is_catch_all(const char *path)
+{
+	return streq(path, OVERFLOW_PATH) || streq(path, OTHER_GROUP_PATH);
+}
+
 char *short_name(const char *path, const char *const k8s[NR_K8S_NAMES])
 {
 	char *pod = k8s ? join_k8s(k8s) : NULL, *name;
 
 	if (!pod)
-		return shorten_path(path);
+		return is_catch_all(path) ? xstrdup(CATCH_ALL_NAME) :
+					    shorten_path(path);
 	if (!k8s[K8S_CONTAINER] || !*k8s[K8S_CONTAINER])
 		return pod;
 	name = xasprintf("%s%s", pod, below_container(path));

@@ -28,6 +28,7 @@ struct identity {
 };
 
 void identify_path(struct identity *identity, const char *path);
+bool is_catch_all(const char *path);
 bool has_container_id(const struct cgroup *cgroup);
 
 /* All that is known of a cgroup, under the keys that JSON and labels use. */

@@ -12,7 +12,11 @@
 /* Why throttling is unavailable, on a host that could measure it. */
 #define KPROBES_DISARMED "kprobes_disarmed"
 /* The overflow row's name, where a path would stand. */
-#define OVERFLOW_NAME "(overflow)"
+#define OVERFLOW_PATH "(overflow)"
+/* A merged snapshot's cgroup for all that is in no group. */
+#define OTHER_GROUP_PATH "/(other)"
+/* What people are shown for either, and for the culprits that are not named. */
+#define CATCH_ALL_NAME "(other)"
 
 /*
  * X(ID, key, file, field, kind) for each value taken from cgroupfs; common/read/fields.h

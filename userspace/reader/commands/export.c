@@ -17,12 +17,11 @@
 #include "common/read/parse.h"
 #include "reader/render/prometheus.h"
 
-#define MIB (UINT64_C(1) << 20)
 #define DAY_NS (86400 * NSEC_PER_SEC)
 
 static struct export_options wanted = EXPORT_DEFAULTS;
 static const char *textfile_folder;
-static uint64_t history_mib = 128;
+static uint64_t history_bytes = 128 * MIB;
 static uint64_t history_age_ns = 7 * DAY_NS;
 static bool metrics_chosen;
 
@@ -51,14 +50,19 @@ static int write_textfile(const struct exposition *expo)
 	return replace_finish(&textfile);
 }
 
+static void set_history_size(const char *text)
+{
+	history_bytes =
+		parse_size("history-size", text, MIB, MIB, UINT64_MAX, "1M up");
+}
+
 static int keep_history(const struct snapshot *totals)
 {
 	if (!options.history)
 		return 0;
-	return history_add(
-		options.history, totals,
-		(struct history_limits){ min_u64(history_mib, UINT32_MAX) * MIB,
-					 history_age_ns });
+	return history_add(options.history, totals,
+			   (struct history_limits){ history_bytes,
+						    history_age_ns });
 }
 
 /* The series need only the CPU's values, but the history keeps all. */
@@ -175,8 +179,6 @@ static int run(int argc, char **argv)
 {
 	if (!metrics_chosen)
 		memset(wanted.metrics, true, sizeof(wanted.metrics));
-	if (!history_mib)
-		die("--history-size cannot be 0; to keep none, leave out --history");
 	if (options.interval_ns && options.input)
 		die("a saved file's time is fixed; leave out --interval or --input");
 	if (options.interval_ns && !textfile_folder && !options.history)
@@ -254,8 +256,9 @@ static const struct cli_option own_options[] = {
 	  .string = &options.history },
 	{ "history-age", "TIME", "reach back this far (7d)",
 	  .duration = &history_age_ns },
-	{ "history-size", "MIB", "thin those out beyond this size (128)",
-	  .number = &history_mib },
+	{ "history-size", "SIZE",
+	  "thin the history out beyond this size (128M)",
+	  .parse = set_history_size },
 	{ "depth", "N", "add deeper cgroups to their ancestor N levels down",
 	  .number = &wanted.depth },
 	{ "include", "PATTERN", "only these cgroups; may be repeated",

@@ -36,7 +36,7 @@ static void add_window(struct snapshot *window, void *data)
 		free(survey->errors[i]);
 		survey->errors[i] = NULL;
 		/* Finding a process's cgroup may read every cgroup, so do it once. */
-		if (selector->kind == SELECT_PID)
+		if (selector->kind == SELECT_PROCESS)
 			*selector = (struct selector){ SELECT_CGROUP,
 						       xstrdup(root->path) };
 	}

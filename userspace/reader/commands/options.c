@@ -58,22 +58,22 @@ void options_add_container(const char *id)
 	selection_add(&options.selection, SELECT_CONTAINER, id);
 }
 
-static void add_pid(const char *pid)
+static void add_cgroup_of(const char *pid)
 {
-	selection_add(&options.selection, SELECT_PID, pid);
+	selection_add(&options.selection, SELECT_CGROUP_OF, pid);
 }
 
 const struct cli_option selection_options[] = {
 	{ "cgroup", "PATH", "only this cgroup and its descendants",
 	  .parse = options_add_cgroup },
-	{ "pid", "PID", "likewise, the cgroup of this process",
-	  .parse = add_pid },
-	{ "unit", "NAME", "likewise, the cgroup of this systemd unit",
-	  .parse = options_add_unit },
-	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
+	{ "unit", "NAME", "only this systemd unit", .parse = options_add_unit },
+	{ "pod", "NS/NAME", "only this pod, or NS/NAME/CONTAINER",
 	  .parse = options_add_pod },
-	{ "container", "ID", "likewise, the container whose id starts so",
+	{ "container", "ID", "only the container whose id starts with ID",
 	  .parse = options_add_container },
+	{ "cgroup-of", "PID", "only the cgroup that this process is in",
+	  .parse = add_cgroup_of },
+	{ "pid", "PID", "the same as --cgroup-of", .parse = add_cgroup_of },
 	{ NULL },
 };
 

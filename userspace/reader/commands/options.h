@@ -30,7 +30,7 @@ extern const struct cli_option input_options[];
 extern const struct cli_option window_options[];
 /* --since, --until, --history */
 extern const struct cli_option history_options[];
-/* --cgroup, --pid, --unit, --pod, --container */
+/* --cgroup, --unit, --pod, --container, --cgroup-of */
 extern const struct cli_option selection_options[];
 /* --depth */
 extern const struct cli_option depth_options[];

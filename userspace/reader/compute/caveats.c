@@ -40,7 +40,7 @@ static void remark_on_folding(struct texts *texts,
 		    format_count(table->folded[FOLDED_WAITS]).text);
 	/* A module that folds needs that row only when cgroups come in a burst. */
 	if (!samples_empty(&snapshot->overflow))
-		say(texts, OVERFLOW_NAME " holds the cgroups that %s.",
+		say(texts, CATCH_ALL_NAME " holds the cgroups that %s.",
 		    table->known[FOLDED_CGROUPS] ?
 			    "ran before the module could make their rows" :
 			    "did not fit the module's table; raise max_cgroups");

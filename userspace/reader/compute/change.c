@@ -107,6 +107,11 @@ static bool is_supported(const struct observation *before,
 			       change->after);
 }
 
+static bool lacks(const struct observation *window, enum statistic statistic)
+{
+	return statistic >= STAT_P50 && !window->hist.count;
+}
+
 static double spread_of(const struct observation *windows, size_t nr,
 			enum statistic statistic)
 {
@@ -115,10 +120,12 @@ static double spread_of(const struct observation *windows, size_t nr,
 	for (size_t i = 0; i < nr; i++) {
 		const double value = statistic_of(&windows[i], statistic);
 
+		if (lacks(&windows[i], statistic))
+			continue;
 		least = value < least ? value : least;
 		most = value > most ? value : most;
 	}
-	return most - least;
+	return most > least ? most - least : 0;
 }
 
 void measure_changes(struct change changes[NR_STATISTICS],
@@ -138,6 +145,7 @@ void measure_changes(struct change changes[NR_STATISTICS],
 		*change =
 			(struct change){ statistic_of(&before, i),
 					 statistic_of(after, i),
+					 lacks(&before, i), lacks(after, i),
 					 spread_of(windows, nr_baselines, i) };
 		rise = change->after - change->before;
 		if ((rise > change->spread || -rise > change->spread) &&

@@ -3,6 +3,7 @@
 #ifndef LOCKSTAT_READER_COMPUTE_CHANGE_H
 #define LOCKSTAT_READER_COMPUTE_CHANGE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "common/snapshot/hist.h"
@@ -27,8 +28,9 @@ struct observation {
 };
 
 struct change {
-	/* With no waits, every figure is zero. */
+	/* A percentile of no waits does not exist. Gates take it for zero. */
 	double before, after;
+	bool lacks_before, lacks_after;
 	/* The range of the baselines' own figures. */
 	double spread;
 	/* 1 if it rose, -1 if it fell, 0 if the data cannot tell. */

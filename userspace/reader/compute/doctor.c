@@ -327,11 +327,11 @@ static void check_tables(struct checkup *checkup,
 	/* A module that folds needs that row only when cgroups come in a burst. */
 	if (!cgroup_table(snapshot)->known[FOLDED_CGROUPS])
 		warn("tables",
-		     "some cgroups found no room, and are counted in " OVERFLOW_NAME
+		     "some cgroups found no room, and are counted in " CATCH_ALL_NAME
 		     "; reload the module with a larger max_cgroups");
 	else if (overflowed >= snapshot_switches(snapshot) / SAMPLES_PER_DROP)
 		warn("tables",
-		     "some cgroups ran before their rows were made, and count in " OVERFLOW_NAME
+		     "some cgroups ran before their rows were made, and count in " CATCH_ALL_NAME
 		     "; if it keeps rising, make cgroups at a slower pace");
 }
 

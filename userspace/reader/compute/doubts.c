@@ -102,7 +102,7 @@ static void doubt_rows(struct finding *f, const struct diagnosis *d)
 
 	if (d->cgroup->parent && stray >= FEW_THREADS && share >= SOME)
 		doubt(f, by_share(share),
-		      "%s threads on average waited in " OVERFLOW_NAME
+		      "%s threads on average waited in " CATCH_ALL_NAME
 		      ", which names no cgroup. They may have been its own.",
 		      format_mean(stray).text);
 	if (folded && (is_of_blame(f) || f->verdict == NOTHING_FOUND))

@@ -5,9 +5,6 @@
 
 #include "common/snapshot/snapshot.h"
 
-/* Takes the cgroups that belong to no group. */
-#define OTHER_GROUP "/(other)"
-
 struct pattern {
 	char *text;
 	bool matched;

@@ -80,13 +80,13 @@ void window_add_earlier(struct snapshot *window, const struct snapshot *earlier)
 		cgroup->created_ns =
 			min_u64(cgroup->created_ns, was->created_ns);
 		add_samples(&cgroup->own, &was->own, was->path);
-		add_samples(&cgroup->retired, &was->retired, OVERFLOW_NAME);
+		add_samples(&cgroup->retired, &was->retired, OVERFLOW_PATH);
 		add_values(cgroup, was);
 		names_fill(cgroup, was->k8s);
 	}
 	free(places);
 
-	add_samples(&window->overflow, &earlier->overflow, OVERFLOW_NAME);
+	add_samples(&window->overflow, &earlier->overflow, OVERFLOW_PATH);
 	for (size_t i = 0; i < window->nr_drops; i++) {
 		struct drop *drop = &window->drops[i];
 		const struct drop *was =

@@ -238,7 +238,7 @@ static int find_targets(struct merge *merge, const struct snapshot *snapshot,
 		if (path)
 			group = find_group(merge, path);
 		else if (cgroup->depth == 1)
-			group = find_group(merge, xstrdup(OTHER_GROUP));
+			group = find_group(merge, xstrdup(OTHER_GROUP_PATH));
 		else
 			group = targets[cgroup_index(snapshot, cgroup->parent)]
 					.group;
@@ -359,7 +359,7 @@ int merge_add(struct merge *merge, const struct snapshot *snapshot)
 			settle_group(merge->groups[i], snapshot);
 	add_samples(&merge->sum.overflow, &snapshot->overflow, snapshot,
 		    targets);
-	samples_rank_culprits(&merge->sum.overflow, OVERFLOW_NAME);
+	samples_rank_culprits(&merge->sum.overflow, OVERFLOW_PATH);
 	free(targets);
 	return 0;
 }

@@ -318,7 +318,7 @@ static void add_group(struct builder *b, const struct member *leader)
 static void add_overflow(struct builder *b)
 {
 	const struct snapshot *source = blame_source(b);
-	struct series *series = new_series(b, OVERFLOW_NAME);
+	struct series *series = new_series(b, OVERFLOW_PATH);
 
 	tally_add(&series->tally, &b->expo->snapshot->overflow);
 	if (source)

@@ -153,7 +153,7 @@ static void finish_node(const struct builder *b, struct node *node)
 		add(b, node, overflow);
 	if (entry->depth < max_depth && !cgroup->parent)
 		keep_copy(b,
-			  &(struct entry){ .path = OVERFLOW_NAME, .depth = 1 },
+			  &(struct entry){ .path = OVERFLOW_PATH, .depth = 1 },
 			  ENTRY_OVERFLOW, overflow);
 
 	if (entry->depth <= max_depth)

@@ -14,7 +14,7 @@ struct page {
 	struct marks marks;
 };
 
-static uint64_t quota_ns(const struct samples *samples)
+static uint64_t throttled_ns(const struct samples *samples)
 {
 	return samples->hists[LOCKSTAT_THROTTLE].sum_ns;
 }
@@ -61,7 +61,7 @@ static void add_victim(struct page *page, const struct snapshot *snapshot,
 	free(label);
 
 	add_cause(page, samples, "CPU quota",
-		  (struct blame){ quota_ns(samples) }, NULL);
+		  (struct blame){ throttled_ns(samples) }, NULL);
 	for (size_t i = 0; i < samples->nr_culprits; i++) {
 		const struct culprit *culprit = &samples->culprits[i];
 		struct contest contest;
@@ -149,9 +149,13 @@ static void json_victim(struct json *json, const struct snapshot *snapshot,
 
 	json_begin_entry(json, snapshot, entry);
 	json_u64(json, "runnable_ns", samples_runnable_ns(samples));
+	json_u64_or_null(json, "throttled_ns",
+			 snapshot->available[LOCKSTAT_THROTTLE],
+			 throttled_ns(samples));
+	/* The same, under the key that the first release gave it. */
 	json_u64_or_null(json, "quota_ns",
 			 snapshot->available[LOCKSTAT_THROTTLE],
-			 quota_ns(samples));
+			 throttled_ns(samples));
 	json_unnamed(json, samples);
 	json_array(json, "neighbours");
 	for (size_t i = 0; i < samples->nr_culprits; i++) {

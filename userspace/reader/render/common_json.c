@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "reader/render/common_json.h"
 
+#include <stdlib.h>
+
 #include "common/snapshot/folded.h"
 #include "common/snapshot/names.h"
 
@@ -123,8 +125,12 @@ void json_begin_report(struct json *json, const char *report,
 void json_begin_entry(struct json *json, const struct snapshot *snapshot,
 		      const struct entry *entry)
 {
+	char *name = name_at(entry->path, entry->cgroup);
+
 	json_object(json, NULL);
 	json_string(json, "path", entry->path);
+	json_string(json, "name", name);
+	free(name);
 	json_string(json, "kind", entry_kind_names[entry->kind]);
 	json_bool(json, "removed", entry->cgroup && entry->cgroup->removed);
 	json_bool(json, "lost_row", entry->cgroup && entry->cgroup->lost_row);

@@ -94,7 +94,7 @@ static char *label(const char *path, const struct cgroup *cgroup,
 		   const char *remark)
 {
 	char *name = name_at(path, cgroup);
-	const bool is_path = streq(name, path);
+	const bool is_path = streq(name, path) || is_catch_all(path);
 	char *raw = xasprintf("%s%s%s%s", name, is_path ? "" : " // ",
 			      is_path ? "" : path, remark);
 	char *text = escape_name(raw);

@@ -54,7 +54,9 @@ static struct figure format_change(const struct change *change)
 	const double share = relative_change(change);
 	struct figure figure = { "new" };
 
-	if (share < 9)
+	if (change->lacks_after)
+		figure = (struct figure){ "none" };
+	else if (share < 9)
 		snprintf(figure.text, sizeof(figure.text), "%+.1f%%",
 			 100 * share);
 	else if (isfinite(share))
@@ -234,9 +236,14 @@ static void print_outcome(FILE *out, const struct page *page,
 	else
 		print_wrapped(
 			out, 2, "%s: from %s%s to %s%s (%s)%s.", label,
-			format_statistic(statistic, change->before).text, per,
-			format_statistic(statistic, change->after).text, per,
-			format_change(change).text,
+			change->lacks_before ?
+				"no waits" :
+				format_statistic(statistic, change->before).text,
+			per,
+			change->lacks_after ?
+				"no waits" :
+				format_statistic(statistic, change->after).text,
+			per, format_change(change).text,
 			outcome != GATE_UNDECIDED ?
 				"" :
 			gate->kind == GATE_LEVEL ?
@@ -349,6 +356,19 @@ static void json_side(struct json *json, const char *key,
 	json_end_object(json);
 }
 
+static void json_figures(struct json *json, const struct change *change)
+{
+	json_double(json, "before",
+		    change->lacks_before ? NAN : change->before);
+	json_double(json, "after", change->lacks_after ? NAN : change->after);
+	json_double(json, "spread",
+		    change->lacks_before ? NAN : change->spread);
+	json_double(json, "relative",
+		    change->lacks_before || change->lacks_after ?
+			    NAN :
+			    relative_change(change));
+}
+
 static void json_metric(struct json *json, const struct pair *pair,
 			enum lockstat_metric metric, bool buckets)
 {
@@ -360,10 +380,7 @@ static void json_metric(struct json *json, const struct pair *pair,
 	json_object(json, metric_names[metric]);
 	for (size_t i = 0; i < NR_STATISTICS; i++) {
 		json_object(json, keys[i]);
-		json_double(json, "before", changes[i].before);
-		json_double(json, "after", changes[i].after);
-		json_double(json, "spread", changes[i].spread);
-		json_double(json, "relative", relative_change(&changes[i]));
+		json_figures(json, &changes[i]);
 		json_string(json, "change",
 			    !changes[i].direction    ? "noise" :
 			    changes[i].direction > 0 ? "rose" :

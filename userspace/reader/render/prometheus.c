@@ -269,7 +269,7 @@ static void write_culprit_names(const struct page *page)
 	family(page->out, "lockstat_culprit_info", "gauge",
 	       "The short name of a culprit that has no lockstat_cgroup_info");
 	fputs("lockstat_culprit_info{culprit=\"" OTHER_CULPRITS
-	      "\",culprit_name=\"other cgroups\"} 1\n",
+	      "\",culprit_name=\"" CATCH_ALL_NAME "\"} 1\n",
 	      page->out);
 	for_each_series(i, page)
 	{

@@ -159,7 +159,7 @@ void target_find(struct target *target, struct recording_head *head,
 	if (!cgroup)
 		die("%s", last_error());
 	*target = (struct target){ .cgroup_fd = -1, .pidfd = -1 };
-	if (scope && scope->kind == SELECT_PID &&
+	if (scope && scope->kind == SELECT_PROCESS &&
 	    parse_u64(scope->text, &pid)) {
 		target->pid = (pid_t)pid;
 		head->scope_kind = SCOPE_PROCESS;
@@ -169,7 +169,8 @@ void target_find(struct target *target, struct recording_head *head,
 
 		snprintf(self, sizeof(self), "%d", getpid());
 		cgroup = select_cgroup(
-			snapshot, &(struct selector){ SELECT_PID, self }, true);
+			snapshot, &(struct selector){ SELECT_CGROUP_OF, self },
+			true);
 		head->scope_kind = SCOPE_COMMAND;
 		head->scope = *command;
 	} else {

@@ -48,6 +48,7 @@ const struct cli_command flame_command = {
 	.name = "flame",
 	.summary = "Print off-CPU time by stack, for a flame graph or pprof",
 	.options = CLI_OPTIONS(recording_options, runtimes_options,
-			       excerpt_options, cgroup_options, flame_options),
+			       excerpt_options, cgroup_options, process_options,
+			       flame_options),
 	.run = run,
 };

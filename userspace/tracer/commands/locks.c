@@ -91,7 +91,7 @@ const struct cli_command locks_command = {
 	.summary = "Rank locks by the time lost waiting for them",
 	.operands = "[--diff A B]",
 	.options = CLI_OPTIONS(recording_options, runtimes_options,
-			       excerpt_options, cgroup_options, locks_options,
-			       top_options, json_options),
+			       excerpt_options, cgroup_options, process_options,
+			       locks_options, top_options, json_options),
 	.run = run,
 };

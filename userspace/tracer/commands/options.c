@@ -49,7 +49,7 @@ static void add_container(const char *text)
 
 static void add_pid(const char *text)
 {
-	selection_add(&trace_options.selection, SELECT_PID, text);
+	selection_add(&trace_options.selection, SELECT_PROCESS, text);
 }
 
 const struct cli_option excerpt_options[] = {
@@ -59,6 +59,10 @@ const struct cli_option excerpt_options[] = {
 	  .string = &trace_options.until },
 	{ "dir", "DIR", "where it is kept (" PROFILE_FOLDER ")",
 	  .string = &trace_options.folder },
+	{ NULL },
+};
+
+const struct cli_option process_options[] = {
 	{ "pid", "PID", "only the threads of this process", .parse = add_pid },
 	{ NULL },
 };
@@ -66,11 +70,10 @@ const struct cli_option excerpt_options[] = {
 const struct cli_option cgroup_options[] = {
 	{ "cgroup", "PATH", "only this cgroup and its descendants",
 	  .parse = add_cgroup },
-	{ "unit", "NAME", "likewise, the cgroup of this systemd unit",
-	  .parse = add_unit },
-	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
+	{ "unit", "NAME", "only this systemd unit", .parse = add_unit },
+	{ "pod", "NS/NAME", "only this pod, or NS/NAME/CONTAINER",
 	  .parse = add_pod },
-	{ "container", "ID", "likewise, the container whose id starts so",
+	{ "container", "ID", "only the container whose id starts with ID",
 	  .parse = add_container },
 	{ NULL },
 };

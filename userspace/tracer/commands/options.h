@@ -27,7 +27,9 @@ extern struct trace_options trace_options;
 extern const struct cli_option recording_options[];
 /* --runtimes */
 extern const struct cli_option runtimes_options[];
-/* --since, --until, --dir and --pid */
+/* --pid */
+extern const struct cli_option process_options[];
+/* --since, --until and --dir */
 extern const struct cli_option excerpt_options[];
 /* --cgroup, --unit, --pod and --container */
 extern const struct cli_option cgroup_options[];

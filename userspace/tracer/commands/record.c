@@ -3,7 +3,7 @@
 
 #include "tracer/analysis/runtimes.h"
 #include "tracer/capture/recorder.h"
-#include "tracer/commands/amounts.h"
+#include "tracer/commands/stack_rate.h"
 #include "tracer/commands/commands.h"
 #include "tracer/commands/options.h"
 
@@ -13,32 +13,11 @@
 
 static struct session_options options = { .sample_period = 1 };
 static const char *output = DEFAULT_RECORDING;
-static struct selection selection;
 static bool no_stacks, all_stacks;
 
-static void add_cgroup(const char *path)
+static void add_cgroup_of(const char *pid)
 {
-	selection_add(&selection, SELECT_CGROUP, path);
-}
-
-static void add_unit(const char *name)
-{
-	selection_add(&selection, SELECT_UNIT, name);
-}
-
-static void add_pod(const char *name)
-{
-	selection_add(&selection, SELECT_POD, name);
-}
-
-static void add_container(const char *id)
-{
-	selection_add(&selection, SELECT_CONTAINER, id);
-}
-
-static void add_pid(const char *pid)
-{
-	selection_add(&selection, SELECT_PID, pid);
+	selection_add(&trace_options.selection, SELECT_CGROUP_OF, pid);
 }
 
 static void parse_flight(const char *text)
@@ -73,7 +52,7 @@ static void set_stack_rate(const char *text)
 
 static void check_options(void)
 {
-	if (options.scope && options.scope->kind == SELECT_PID &&
+	if (options.scope && options.scope->kind == SELECT_PROCESS &&
 	    *options.command)
 		die("--pid and a command each name the scope; give only one, and --duration to limit the time");
 	if (options.trigger_ns && !options.flight_bytes)
@@ -97,8 +76,8 @@ static void check_options(void)
 static int run(int argc, char **argv)
 {
 	options.command = argv;
-	options.scope =
-		selection_single(&selection, "a recording has one scope");
+	options.scope = selection_single(&trace_options.selection,
+					 "a recording has one scope");
 	check_options();
 	if (options.trigger_ns || trace_options.runtimes)
 		or_die(runtimes_load(trace_options.runtimes));
@@ -113,20 +92,15 @@ static int run(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+static const struct cli_option cgroup_of_options[] = {
+	{ "cgroup-of", "PID", "only the cgroup that this process is in",
+	  .parse = add_cgroup_of },
+	{ NULL },
+};
+
 static const struct cli_option record_options[] = {
 	{ "output", "FILE", "write this file (default " DEFAULT_RECORDING ")",
 	  'o', .string = &output },
-	{ "cgroup", "PATH",
-	  "record this cgroup and its descendants; run COMMAND in it",
-	  .parse = add_cgroup },
-	{ "unit", "NAME", "likewise, the cgroup of this systemd unit",
-	  .parse = add_unit },
-	{ "pod", "NS/NAME", "likewise, this pod; or NS/NAME/CONTAINER",
-	  .parse = add_pod },
-	{ "container", "ID", "likewise, the container whose id starts so",
-	  .parse = add_container },
-	{ "pid", "PID", "record the threads of this process",
-	  .parse = add_pid },
 	{ "duration", "TIME", "stop after this long: 500ms, 5s, 1m",
 	  .duration = &options.duration_ns },
 	{ "min", "TIME", "leave out shorter waits",
@@ -158,6 +132,8 @@ const struct cli_command record_command = {
 	.summary =
 		"Record every wait of a cgroup, a process, a command or the host",
 	.operands = "[-- COMMAND [ARGUMENT...]]",
-	.options = CLI_OPTIONS(record_options, runtimes_options),
+	.options = CLI_OPTIONS(cgroup_options, cgroup_of_options,
+			       process_options, record_options,
+			       runtimes_options),
 	.run = run,
 };

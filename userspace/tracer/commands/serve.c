@@ -2,7 +2,7 @@
 #include "common/util.h"
 #include "tracer/analysis/runtimes.h"
 #include "tracer/capture/profiler.h"
-#include "tracer/commands/amounts.h"
+#include "tracer/commands/stack_rate.h"
 #include "tracer/commands/commands.h"
 #include "tracer/commands/options.h"
 #include "tracer/unwind/arch.h"

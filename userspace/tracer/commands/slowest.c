@@ -33,7 +33,7 @@ const struct cli_command slowest_command = {
 	.summary =
 		"Show the worst waits, with who woke them and who held the CPU",
 	.options = CLI_OPTIONS(recording_options, runtimes_options,
-			       excerpt_options, cgroup_options, slowest_options,
-			       top_options, json_options),
+			       excerpt_options, cgroup_options, process_options,
+			       slowest_options, top_options, json_options),
 	.run = run,
 };

@@ -30,7 +30,8 @@ static void add_pid(const char *value)
 	uint64_t pid;
 
 	if (!parse_u64(value, &pid) || pid > INT32_MAX)
-		die("--pid cannot be '%s'; give a process id", value);
+		die("'%s' is not a process id; give one process's number",
+		    value);
 	/* No process has the id 0, so it restricts nothing. */
 	if (pid)
 		*APPEND(options.choice.pids, options.choice.nr_pids) =
@@ -41,9 +42,10 @@ const struct cli_option span_options[] = {
 	{ "spans", "FILE",
 	  "read these spans: OTLP, Jaeger or Zipkin JSON, nginx's log, or CSV",
 	  .parse = set_path },
-	{ "pid", "PID",
-	  "look for the log's threads only in this process; may be repeated",
+	{ "span-pid", "PID",
+	  "the process that wrote the spans; may be repeated",
 	  .parse = add_pid },
+	{ "pid", "PID", "the same as --span-pid", .parse = add_pid },
 	{ "service", "NAME",
 	  "the service.name that was recorded, if several fit",
 	  .string = &options.choice.service },

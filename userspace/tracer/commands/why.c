@@ -123,7 +123,7 @@ static int run(int argc, char **argv)
 	if (!!site + !!wait_tid + !!request_id > 1)
 		die("--site, --wait and --request each say where to start; give only one");
 	if (spans_wanted() && !request_id)
-		die("--spans and --pid are for finding a request; add --request ID");
+		die("--spans and --span-pid are for finding a request; add --request ID");
 	if (folded && trace_options.json)
 		die("--folded and --json contradict each other; give only one");
 

@@ -69,8 +69,9 @@ static int add_process(struct choice *choice, const char *typed,
 	uint32_t pid;
 
 	if (!parse_u64(typed, &number) || !number || number > INT32_MAX)
-		return fail("--pid cannot be '%s'; give one process's number",
-			    typed);
+		return fail(
+			"'%s' is not a process id; give one process's number",
+			typed);
 	pid = (uint32_t)number;
 	if (!MAP_FIND(pids, pid))
 		return fail(
@@ -87,7 +88,7 @@ int choice_make(struct choice *choice, const struct selection *selection,
 	for (size_t i = 0; i < selection->nr; i++) {
 		const struct selector *selector = &selection->selectors[i];
 
-		if (selector->kind == SELECT_PID ?
+		if (selector->kind == SELECT_PROCESS ?
 			    add_process(choice, selector->text, pids) :
 			    add_cgroups(choice, selector, catalog))
 			return fail("among the waits in %s, %s", where,

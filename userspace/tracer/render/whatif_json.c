@@ -12,7 +12,7 @@ static const char *const unmodelled_keys[NR_UNMODELLED] = {
 	[UNMODELLED_KERNEL_LOCK] = "kernel_lock_ns",
 	[UNMODELLED_PEER] = "other_thread_ns",
 	[UNMODELLED_NEIGHBOUR] = "neighbour_ns",
-	[UNMODELLED_QUOTA] = "other_quota_ns",
+	[UNMODELLED_QUOTA] = "other_throttled_ns",
 	[UNMODELLED_GAP] = "gap_ns",
 };
 
@@ -84,6 +84,9 @@ static void json_fit(struct json *json, const struct whatif *whatif)
 	for (size_t i = 0; i < NR_UNMODELLED; i++)
 		json_u64(json, unmodelled_keys[i],
 			 whatif->workload->unmodelled_ns[i]);
+	/* The key that the first release gave to other_throttled_ns. */
+	json_u64(json, "other_quota_ns",
+		 whatif->workload->unmodelled_ns[UNMODELLED_QUOTA]);
 	json_end_object(json);
 	json_end_object(json);
 }

@@ -132,7 +132,7 @@ static const struct thread_history *likeliest(const struct matcher *matcher,
 	else if (rival)
 		span_log_fail(matcher->log, alias->spans[0]->place,
 			      "thread %" PRIu64 " could be in process %" PRIu32
-			      " or %" PRIu32 "; choose with --pid",
+			      " or %" PRIu32 "; choose with --span-pid",
 			      alias->key.tid, found->thread.pid,
 			      rival->thread.pid);
 	/* A name proves little. A main thread's is often another's in the kernel. */

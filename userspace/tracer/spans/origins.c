@@ -252,7 +252,7 @@ static int narrow_down(const struct locator *locator, struct inquiry *inquiry)
 		return 0;
 	return span_log_fail(
 		locator->drafts->log, inquiry->first->place,
-		"the spans of %s name no thread, and fit processes in several cgroups; choose with --pid, or set the attribute thread.os_id",
+		"the spans of %s name no thread, and fit processes in several cgroups; choose with --span-pid, or set the attribute thread.os_id",
 		origin_name(origin));
 }
 
