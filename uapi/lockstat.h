@@ -56,7 +56,7 @@ enum lockstat_view {
 	X(PREEMPT, preempt, LOCKSTAT_ABOUT(RUNNABLE, 0,                        \
 	  "Time from losing the CPU to running again, less throttled time"))   \
 	X(THROTTLE, throttle, LOCKSTAT_ABOUT(RUNNABLE, 0,                      \
-	  "Time for which a CPU quota held a runnable thread"))                \
+	  "Time for which a CPU quota throttled a runnable thread"))           \
 	X(LOCK_WAIT, lock_wait, LOCKSTAT_ABOUT(FUTEX, 0,                       \
 	  "Time from sleeping on a futex that acts as a lock to running"))     \
 	X(LOCK_HANDOFF, lock_handoff, LOCKSTAT_ABOUT(HANDOFF, 0,               \
@@ -96,7 +96,7 @@ enum lockstat_metric {
 	X(CGROUP_GONE, cgroup_gone,                                            \
 	  "An exiting thread waited long after its cgroup was removed")         \
 	X(KERNEL_LOCK, kernel_lock,                                            \
-	  "A kernel lock wait could not be booked, for a reason above")      \
+	  "A kernel lock wait could not be counted, for a reason above")      \
 	X(THROTTLE_TABLE_FULL, throttle_table_full,                            \
 	  "A limit was not timed: its cgroup has no row, or lies too deep")
 

@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "common/util.h"
 #include "common/utf8.h"
+#include "common/util.h"
 
 char *escape_name(const char *name)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Times of day, as people type and read them. docs/reports.md lists the forms. */
+/* Times of day, as people type and read them. lockstat(1) lists the forms. */
 #ifndef LOCKSTAT_COMMON_PERIOD_H
 #define LOCKSTAT_COMMON_PERIOD_H
 

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "common/clock.h"
-#include "common/util.h"
 #include "common/read/device.h"
+#include "common/util.h"
 #include "tracer/files.h"
 
 /* The kernel's PROC_TIME_INIT_INO */

@@ -15,9 +15,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "common/util.h"
-#include "common/snapshot/paths.h"
 #include "common/read/fields.h"
+#include "common/snapshot/paths.h"
+#include "common/util.h"
 
 /* Room for an io.stat of several hundred devices. */
 #define MAX_FILE_SIZE 65536

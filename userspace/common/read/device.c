@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "common/util.h"
 #include "common/read/cgroupfs.h"
 #include "common/read/kubelet.h"
-#include "common/read/platform.h"
 #include "common/read/parse.h"
+#include "common/read/platform.h"
+#include "common/util.h"
 
 #define ATTEMPTS 3
 

@@ -4,8 +4,8 @@
 #include <dirent.h>
 #include <stdlib.h>
 
-#include "common/util.h"
 #include "common/snapshot/pods.h"
+#include "common/util.h"
 
 const char *kubelet_folder(enum kubelet_folder which)
 {

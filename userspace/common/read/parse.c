@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "common/read/lines.h"
 #include "common/units.h"
 #include "common/util.h"
-#include "common/read/lines.h"
 
 struct parser {
 	struct lines lines;

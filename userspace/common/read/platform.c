@@ -7,10 +7,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/units.h"
-#include "common/util.h"
 #include "common/read/fields.h"
 #include "common/read/select.h"
+#include "common/units.h"
+#include "common/util.h"
 
 /* Its place in the first line of /proc/stat. */
 #define STEAL_FIELD "9"
@@ -80,7 +80,7 @@ struct cgroup *reader_cgroup(const struct snapshot *snapshot)
 		const struct figure pid = format_exact(getpid());
 		const struct cgroup *cgroup = select_cgroup(
 			snapshot,
-			&(struct selector){ SELECT_PROCESS, pid.text }, true);
+			&(struct selector){ SELECT_CGROUP_OF, pid.text }, true);
 
 		id = cgroup ? cgroup->id : 0;
 		searched = true;

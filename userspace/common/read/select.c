@@ -7,13 +7,13 @@
 #include <sys/stat.h>
 
 #include "common/escape.h"
-#include "common/units.h"
-#include "common/util.h"
+#include "common/read/cgroupfs.h"
+#include "common/read/kubelet.h"
 #include "common/snapshot/folded.h"
 #include "common/snapshot/names.h"
 #include "common/snapshot/paths.h"
-#include "common/read/cgroupfs.h"
-#include "common/read/kubelet.h"
+#include "common/units.h"
+#include "common/util.h"
 
 /* The kernel's PROC_CGROUP_INIT_INO */
 #define INITIAL_CGROUP_NAMESPACE 0xEFFFFFFBU

@@ -8,8 +8,8 @@
 
 #include <stdlib.h>
 
-#include "common/util.h"
 #include "common/snapshot/names.h"
+#include "common/util.h"
 
 /* Fewer digits could be the end of a container's name. */
 #define LEAST_ID_LEN 8

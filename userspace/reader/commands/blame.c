@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
+#include "common/util.h"
 #include "reader/commands/commands.h"
 #include "reader/commands/measure.h"
 #include "reader/commands/options.h"
-#include "common/util.h"
 
 static int report(FILE *out, const struct snapshot *snapshot,
 		  const struct subtrees *subtrees)

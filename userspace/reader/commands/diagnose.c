@@ -31,7 +31,8 @@ static void hear_witness(const struct cgroup *scope)
 	if (!testimony.duration_ns || scope->id == scope_id)
 		return;
 	testimony_free(&testimony);
-	testimony.absence = xstrdup("its cgroup was made anew meanwhile");
+	testimony.absence =
+		xstrdup("its cgroup was created again during the window");
 }
 
 /* By the clock, since "20m" will soon be another time. */

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "reader/commands/commands.h"
-#include "reader/commands/options.h"
+#include "common/read/parse.h"
+#include "common/snapshot/folded.h"
 #include "common/units.h"
 #include "common/util.h"
-#include "common/snapshot/folded.h"
-#include "common/read/parse.h"
-#include "reader/render/comparison.h"
+#include "reader/commands/commands.h"
+#include "reader/commands/options.h"
 #include "reader/compute/subtract.h"
+#include "reader/render/comparison.h"
 
 /* A file as it was saved, and what it adds to the one before if it is totals. */
 struct file {
@@ -226,9 +226,11 @@ static const struct cli_option own_options[] = {
 	  .parse = options_add_container },
 	{ "baseline-cgroup", "PATH", "what to compare it with, if not itself",
 	  .parse = add_baseline_cgroup },
-	{ "baseline-unit", "NAME", "likewise", .parse = add_baseline_unit },
-	{ "baseline-pod", "NS/NAME", "likewise", .parse = add_baseline_pod },
-	{ "baseline-container", "ID", "likewise",
+	{ "baseline-unit", "NAME", "the same, by name",
+	  .parse = add_baseline_unit },
+	{ "baseline-pod", "NS/NAME", "the same, by name",
+	  .parse = add_baseline_pod },
+	{ "baseline-container", "ID", "the same, by name",
 	  .parse = add_baseline_container },
 	{ "metric", "LIST", "show these, such as wakeup,lock_wait; or all",
 	  .parse = choose_metrics },

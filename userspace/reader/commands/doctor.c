@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
+#include "common/util.h"
 #include "reader/commands/commands.h"
 #include "reader/commands/options.h"
-#include "common/util.h"
 #include "reader/read/host.h"
 
 static int run(int argc, char **argv)
@@ -30,7 +30,7 @@ static const struct cli_option own_options[] = {
 
 const struct cli_command doctor_command = {
 	.name = "doctor",
-	.summary = "Check this host's installation, and say how to mend it",
+	.summary = "Check this host's installation, and say how to fix it",
 	.options = CLI_OPTIONS(own_options),
 	.run = run,
 };

@@ -3,18 +3,18 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "reader/commands/commands.h"
-#include "reader/commands/options.h"
 #include "common/clock.h"
-#include "common/replace.h"
-#include "common/units.h"
-#include "common/util.h"
-#include "reader/compute/exposition.h"
-#include "common/snapshot/names.h"
-#include "common/snapshot/paths.h"
-#include "reader/history/storage.h"
 #include "common/read/device.h"
 #include "common/read/parse.h"
+#include "common/replace.h"
+#include "common/snapshot/names.h"
+#include "common/snapshot/paths.h"
+#include "common/units.h"
+#include "common/util.h"
+#include "reader/commands/commands.h"
+#include "reader/commands/options.h"
+#include "reader/compute/exposition.h"
+#include "reader/history/storage.h"
 #include "reader/render/prometheus.h"
 
 #define DAY_NS (86400 * NSEC_PER_SEC)
@@ -250,7 +250,7 @@ static void set_min_age(const char *value)
 static const struct cli_option own_options[] = {
 	{ "textfile", "DIR", "replace DIR/lockstat.prom, for node_exporter",
 	  .string = &textfile_folder },
-	{ "interval", "TIME", "do so again this often, until stopped",
+	{ "interval", "TIME", "export again this often, until stopped",
 	  .duration = &options.interval_ns },
 	{ "history", "DIR", "keep a snapshot a minute there, fewer with age",
 	  .string = &options.history },
@@ -265,7 +265,7 @@ static const struct cli_option own_options[] = {
 	  .parse = include },
 	{ "exclude", "PATTERN", "not these cgroups; may be repeated",
 	  .parse = exclude },
-	{ "min-age", "TIME", "not the cgroups that have lived for less",
+	{ "min-age", "TIME", "leave out cgroups that are younger than this",
 	  .parse = set_min_age },
 	{ "max-cgroups", "N", "at most N, shared evenly among subtrees (1024)",
 	  .number = &wanted.max_cgroups },
@@ -278,7 +278,7 @@ static const struct cli_option own_options[] = {
 	  .parse = choose_histograms },
 	{ "subtree-depth", "N", "total the subtrees N levels down (1)",
 	  .number = &wanted.subtree_depth },
-	{ "max-subtrees", "N", "at most N of them (8)",
+	{ "max-subtrees", "N", "export at most N subtrees (8)",
 	  .number = &wanted.max_subtrees },
 	{ NULL },
 };

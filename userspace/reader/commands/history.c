@@ -36,7 +36,7 @@ static void add_window(struct snapshot *window, void *data)
 		free(survey->errors[i]);
 		survey->errors[i] = NULL;
 		/* Finding a process's cgroup may read every cgroup, so do it once. */
-		if (selector->kind == SELECT_PROCESS)
+		if (selector->kind == SELECT_CGROUP_OF)
 			*selector = (struct selector){ SELECT_CGROUP,
 						       xstrdup(root->path) };
 	}

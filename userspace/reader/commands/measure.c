@@ -5,15 +5,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "reader/commands/options.h"
 #include "common/clock.h"
-#include "common/units.h"
-#include "common/util.h"
 #include "common/read/device.h"
 #include "common/read/parse.h"
-#include "reader/read/pools.h"
+#include "common/units.h"
 #include "common/utf8.h"
+#include "common/util.h"
+#include "reader/commands/options.h"
 #include "reader/compute/subtract.h"
+#include "reader/read/pools.h"
 
 #define DEFAULT_INTERVAL_NS (5 * NSEC_PER_SEC)
 /* A live window of several usual ones is looked at in steps, to find a peak. */

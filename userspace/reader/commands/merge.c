@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "reader/commands/commands.h"
-#include "common/util.h"
-#include "common/snapshot/paths.h"
 #include "common/read/parse.h"
+#include "common/snapshot/paths.h"
+#include "common/util.h"
+#include "reader/commands/commands.h"
 #include "reader/render/save.h"
 
 static const char *const kind_names[] = {

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "reader/history/files.h"
 #include "common/footnotes.h"
+#include "reader/history/files.h"
 
 #define NOT_GIVEN UINT64_MAX
 
@@ -31,9 +31,9 @@ const struct cli_option history_options[] = {
 	{ "since", "TIME",
 	  "from the history: 20m ago, 03:00, 'yesterday 23:30'",
 	  .string = &options.since },
-	{ "until", "TIME", "and up to this time, not up to now",
+	{ "until", "TIME", "end at this time, and not now",
 	  .string = &options.until },
-	{ "history", "DIR", "where it is kept (" HISTORY_FOLDER ")",
+	{ "history", "DIR", "the history's folder (" HISTORY_FOLDER ")",
 	  .string = &options.history },
 	{ NULL },
 };

@@ -4,9 +4,9 @@
 #define LOCKSTAT_READER_COMMANDS_OPTIONS_H
 
 #include "common/cli.h"
+#include "common/read/select.h"
 #include "reader/compute/view.h"
 #include "reader/history/search.h"
-#include "common/read/select.h"
 
 struct options {
 	const char *input;

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "reader/compute/caveats.h"
 #include "common/snapshot/names.h"
+#include "reader/compute/caveats.h"
 
 /* One for each cgroup: the advice that has it as the victim's side, or the other. */
 struct party {
@@ -37,7 +37,7 @@ static void settle(struct contest_advice *advice, struct party *ours,
 		withdraw(advice);
 		texts_free(&advice->remarks);
 		say(&advice->remarks,
-		    "Any change would work against the one for %s, which loses as much CPU time or more. To favour this one instead, run 'lockstat blame %s'.",
+		    "No change is advised: it would hurt %s, which loses as much CPU time or more. To favour this one instead, run 'lockstat blame %s'.",
 		    shown_name(opposed->victim), option_for(advice->victim));
 		return;
 	}
@@ -52,7 +52,7 @@ static void settle(struct contest_advice *advice, struct party *ours,
 	}
 	withdraw(shared);
 	say(&shared->remarks,
-	    "The weight that is advised for %s serves it too.",
+	    "The weight that is advised for %s helps this one too.",
 	    shown_name(ours->favoured_by->victim));
 }
 

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/units.h"
 #include "common/snapshot/folded.h"
-#include "reader/compute/limits.h"
 #include "common/snapshot/names.h"
+#include "common/units.h"
+#include "reader/compute/limits.h"
 
 /* Steal matters from this share of the time that the host's CPUs were wanted. */
 #define STEAL_SHARE 0.1
@@ -36,7 +36,7 @@ static void remark_on_folding(struct texts *texts,
 	}
 	if (table->folded[FOLDED_WAITS])
 		say(texts,
-		    "%s of this host's waits for a CPU count in another row, as their cgroups had none.",
+		    "%s of this host's waits for a CPU are counted elsewhere, because their cgroups had no row.",
 		    format_count(table->folded[FOLDED_WAITS]).text);
 	/* A module that folds needs that row only when cgroups come in a burst. */
 	if (!samples_empty(&snapshot->overflow))
@@ -54,10 +54,10 @@ static void remark_on_hints(struct texts *texts,
 
 	if (hinting == HINTED_THROUGHOUT)
 		say(texts,
-		    "Hints from 'lockstat-trace serve' told locks from parks.");
+		    "Hints from 'lockstat-trace serve' were used to tell locks from idle threads.");
 	else if (hinting == HINTED_PARTLY)
 		say(texts,
-		    "Hints from 'lockstat-trace serve' told locks from parks for only %s of this time; in the rest, some locks count as parks.",
+		    "Hints from 'lockstat-trace serve' cover only %s of this time; in the rest, some locks count as idle threads (parks).",
 		    format_duration(snapshot->hinted_ns).text);
 }
 

@@ -3,8 +3,8 @@
 #ifndef LOCKSTAT_READER_COMPUTE_CAVEATS_H
 #define LOCKSTAT_READER_COMPUTE_CAVEATS_H
 
-#include "common/texts.h"
 #include "common/snapshot/snapshot.h"
+#include "common/texts.h"
 
 /* Drops, rows, hints, and metrics that were not measured. */
 void list_caveats(struct texts *texts, const struct snapshot *snapshot);

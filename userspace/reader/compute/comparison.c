@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
+#include "common/snapshot/folded.h"
 #include "common/units.h"
 #include "common/util.h"
-#include "common/snapshot/folded.h"
 #include "reader/compute/view.h"
 
 /* What one side has of a pair. */

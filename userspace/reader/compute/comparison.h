@@ -3,8 +3,8 @@
 #ifndef LOCKSTAT_READER_COMPUTE_COMPARISON_H
 #define LOCKSTAT_READER_COMPUTE_COMPARISON_H
 
-#include "reader/compute/change.h"
 #include "common/snapshot/snapshot.h"
+#include "reader/compute/change.h"
 
 struct side {
 	const char *file;

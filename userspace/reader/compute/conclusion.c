@@ -4,13 +4,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/snapshot/folded.h"
+#include "common/snapshot/names.h"
 #include "common/units.h"
 #include "reader/compute/caveats.h"
 #include "reader/compute/contest.h"
 #include "reader/compute/doubts.h"
 #include "reader/compute/evidence.h"
-#include "common/snapshot/folded.h"
-#include "common/snapshot/names.h"
 #include "reader/compute/quota.h"
 
 const char *const confidence_names[NR_CONFIDENCES] = {
@@ -158,7 +158,7 @@ static void remark_on_parks(struct texts *spots, const struct diagnosis *d)
 			     worst_suspect(&d->evidence, SLEEP_OTHER));
 	} else {
 		say(spots,
-		    "Locks cannot be judged from snapshots. Most futex sleeps are busy parks. A JVM's monitors, Python's GIL and a healthy thread pool all look like that; their stacks tell them apart.");
+		    "Locks cannot be judged from snapshots. Most futex sleeps are short and frequent, and of no known lock. A JVM's monitors, Python's GIL and a healthy thread pool all look like that; their stacks tell them apart.");
 	}
 	/* That verdict has it as its next command. */
 	if (d->verdict != NOTHING_FOUND)

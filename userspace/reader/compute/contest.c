@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* docs/throttling.md gives the reasoning behind the advice. */
+/*
+ * The advised weight leaves all rivals at that level a fifth of a contested CPU, and
+ * at most 40% of their present share. If it would pass the kernel's maximum, or is the
+ * kubelet's to set, the neighbour's weight is lowered by the factor that is left.
+ */
 #include "reader/compute/contest.h"
 
 #include <stdlib.h>
 
-#include "common/units.h"
 #include "common/snapshot/names.h"
+#include "common/units.h"
 
 #define DEFAULT_WEIGHT 100
 #define MAX_WEIGHT 10000
@@ -122,7 +126,7 @@ static void make_weights_count(struct remedy *remedy, const struct cgroup *side)
 	} else if (side->values[CPU_IDLE]) {
 		say_more(
 			&remedy->text,
-			"%s has cpu.idle set, so it gives way to all and can have no weight. If that is not meant, clear it. ",
+			"%s has cpu.idle set, so it runs only when no other cgroup wants the CPU. If that is a mistake, clear it. ",
 			shown_name(side));
 		remedy_write(remedy, side, "cpu.idle", "0");
 	}
@@ -176,7 +180,7 @@ static void weigh(struct adviser *a, struct remedy *remedy)
 	if (weight_of(contest->victim_side) < weight_of(contest->culprit_side))
 		say_more(
 			&remedy->text,
-			" The neighbour has the larger weight now; if that is meant, change nothing.");
+			" The neighbour has the larger weight now; if that is intended, change nothing.");
 }
 
 /* Returns why no weight can be given, or NULL. */
@@ -200,7 +204,7 @@ static const char *weights_obstacle(const struct adviser *a)
 	    side->parent->threads)
 		return "They can have no weights while their parent has threads of its own; move those to a child.";
 	if (contest->culprit_side->values[CPU_IDLE] && !side->values[CPU_IDLE])
-		return "The neighbour has cpu.idle set, and gives way as far as it can.";
+		return "The neighbour has cpu.idle set, so its priority is already the lowest.";
 	if (!weights.ours && !weights.theirs)
 		return "Their weights are as far apart as the kernel allows.";
 	return NULL;

@@ -134,7 +134,7 @@ void describe_peak(struct texts *texts, const struct snapshot *window,
 	if (!peak.share)
 		return;
 	say(texts,
-	    "The means hide a peak: %s of the loss fell in the %s from %s. In it %s threads waited on average, and in the rest %s.",
+	    "The averages hide a peak: %s of the loss fell in the %s from %s. In it %s threads waited on average, and in the rest %s.",
 	    format_percent(peak.share).text,
 	    format_duration(peak.period.to_ns - peak.period.from_ns).text,
 	    format_moment(peak.period.from_ns).text,

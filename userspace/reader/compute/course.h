@@ -31,7 +31,7 @@ struct peak {
 	/* Of all the loss. 0 if that was spread out, or small. */
 	double share;
 	struct period period;
-	/* The mean number of waiting threads within it, and in the rest. */
+	/* The average number of waiting threads within it, and in the rest. */
 	double threads, other_threads;
 };
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What limits a subtree. docs/decisions.md gives the rules. */
+/* What limits a subtree. docs/commands.md gives the rules. */
 #ifndef LOCKSTAT_READER_COMPUTE_DIAGNOSIS_H
 #define LOCKSTAT_READER_COMPUTE_DIAGNOSIS_H
 
-#include "reader/compute/limits.h"
 #include "common/snapshot/testimony.h"
+#include "reader/compute/limits.h"
 
 enum verdict {
 	QUOTA_BOUND,

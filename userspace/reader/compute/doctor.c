@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "common/snapshot/folded.h"
 #include "common/units.h"
 #include "common/util.h"
-#include "common/snapshot/folded.h"
 
 #define TABLE_NEARLY_FULL 0.8
 /* The most that the module's parameters allow. */

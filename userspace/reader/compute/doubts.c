@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* docs/decisions.md lists these rules. */
 #include "reader/compute/doubts.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/snapshot/folded.h"
 #include "common/units.h"
 #include "reader/compute/caveats.h"
-#include "common/snapshot/folded.h"
 
 /* The shares of the evidence that may be missing, for each step down. */
 #define SOME 0.1
@@ -86,7 +85,7 @@ static void doubt_drops(struct finding *f, const struct diagnosis *d)
 			doubt(f,
 			      share >= SOME ? CONFIDENCE_LOW :
 					      CONFIDENCE_MEDIUM,
-			      "The module dropped %s waits on this host (%s), and booked %s. Some may have been its own.",
+			      "The module dropped %s waits on this host (%s), and counted %s. Some may have been this cgroup's.",
 			      format_count(drop->count).text,
 			      shown(drop->reason), format_count(booked).text);
 	}
@@ -103,7 +102,7 @@ static void doubt_rows(struct finding *f, const struct diagnosis *d)
 	if (d->cgroup->parent && stray >= FEW_THREADS && share >= SOME)
 		doubt(f, by_share(share),
 		      "%s threads on average waited in " CATCH_ALL_NAME
-		      ", which names no cgroup. They may have been its own.",
+		      ", which names no cgroup. They may have been this cgroup's.",
 		      format_mean(stray).text);
 	if (folded && (is_of_blame(f) || f->verdict == NOTHING_FOUND))
 		doubt(f, CONFIDENCE_MEDIUM,
@@ -140,7 +139,7 @@ static void doubt_quotas(struct finding *f, const struct diagnosis *d)
 		   isnan(d->running) &&
 		   (is_of_blame(f) || f->verdict == NOTHING_FOUND)) {
 		doubt(f, CONFIDENCE_LOW,
-		      "Neither the module nor cpu.stat can tell whether a quota held it.");
+		      "Neither the module nor cpu.stat can tell whether it was throttled.");
 	}
 }
 

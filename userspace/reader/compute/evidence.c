@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "common/units.h"
 #include "common/snapshot/names.h"
+#include "common/units.h"
 
 bool convoy_is_throttled(const struct diagnosis *d)
 {
@@ -29,7 +29,8 @@ static void explain_quota(struct finding *f, const struct diagnosis *d)
 {
 	const struct cgroup *limit = d->binder;
 
-	say(&f->evidence, "A CPU quota held %s threads on average.",
+	say(&f->evidence,
+	    "%s threads on average were throttled by a CPU quota.",
 	    format_mean(d->held[QUOTA_BOUND]).text);
 	if (value_growth(d->snapshot, limit, CPU_NR_THROTTLED) > 0)
 		say(&f->evidence,
@@ -97,7 +98,7 @@ static void explain_convoy(struct finding *f, const struct diagnosis *d)
 	const bool throttled = convoy_is_throttled(d);
 
 	say(&f->evidence,
-	    "%s threads on average waited for a lock, at least %s of the time behind a thread that %s. Mend that before the lock.",
+	    "%s threads on average waited for a lock, at least %s of the time behind a thread that %s. Fix that first, and the lock afterwards.",
 	    format_mean(d->held[LOCK_CONVOY]).text,
 	    format_percent(samples_convoy_share(&d->samples,
 						throttled ? CONVOY_THROTTLED :
@@ -119,7 +120,7 @@ static void explain_resource(struct finding *f, const struct diagnosis *d)
 static void explain_pause(struct finding *f, const struct diagnosis *d)
 {
 	say(&f->evidence,
-	    "%s threads on average were stopped by their runtime, for garbage collection or another safepoint. This is no lock of the application's.",
+	    "%s threads on average were stopped by their runtime, for garbage collection or another safepoint. This is not one of the application's locks.",
 	    format_mean(d->held[PAUSE_BOUND]).text);
 	name_suspect(&f->evidence, "Pause",
 		     worst_suspect(&d->evidence, SLEEP_PAUSE));
@@ -132,7 +133,7 @@ static void explain_memory(struct finding *f, const struct diagnosis *d)
 	say(&f->evidence, "Threads stalled on memory for %s of the time.",
 	    format_percent(d->held[MEMORY_PRESSURE]).text);
 	if (kills)
-		say(&f->evidence, "Processes killed for lack of it: %s.",
+		say(&f->evidence, "Processes killed for lack of memory: %s.",
 		    format_count(kills).text);
 }
 
@@ -187,10 +188,9 @@ static void explain_nothing(struct finding *f, const struct diagnosis *d)
 		explain_quiet(f, d);
 	else if (d->nr_minor)
 		say(&f->evidence,
-		    "No wait that was measured holds enough threads to be the verdict.");
+		    "No measured wait blocks enough threads to be the verdict.");
 	else
-		say(&f->evidence,
-		    "No wait that was measured takes much of its time.");
+		say(&f->evidence, "No measured wait takes much of its time.");
 	if (!d->busy_parks)
 		name_suspect(&f->evidence, "Longest unexplained sleep",
 			     worst_suspect(&d->evidence, SLEEP_OTHER));

@@ -3,8 +3,8 @@
 
 #include <fnmatch.h>
 
-#include "common/util.h"
 #include "common/snapshot/names.h"
+#include "common/util.h"
 
 /* The length of a hash; a container's id has twice as many digits. */
 #define HASH_LEN 32

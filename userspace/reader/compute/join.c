@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "common/util.h"
 #include "common/snapshot/names.h"
+#include "common/util.h"
 
 /* Merging the culprits keeps their number from growing with every window. */
 static void add_samples(struct samples *sum, const struct samples *earlier,

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
-#include "common/util.h"
 #include "common/utf8.h"
+#include "common/util.h"
 
 /* An escape at most triples a byte, so a path that is cut is longer than both. */
 #define HEAD_BYTES 96

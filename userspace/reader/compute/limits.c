@@ -99,7 +99,7 @@ struct unseen find_unseen(const struct snapshot *snapshot,
 char *describe_unseen(const struct snapshot *snapshot, struct unseen unseen)
 {
 	return xasprintf(
-		"cpu.stat counts %s of throttling, but the module %s %s, and took the rest for queueing. %s",
+		"cpu.stat counts %s of throttling, but the module %s %s, and counted the rest as queueing. %s",
 		format_duration(unseen.kernel_ns).text,
 		unseen.module_ns ? "saw only" : "saw",
 		unseen.module_ns ? format_duration(unseen.module_ns).text :

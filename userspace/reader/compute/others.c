@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "common/util.h"
 #include "common/snapshot/paths.h"
+#include "common/util.h"
 
 struct splitter {
 	const struct snapshot *snapshot;

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* docs/throttling.md gives the reasoning behind the advice. */
+/*
+ * The advised quota lets every CPU that was throttled run on to the end of its period:
+ * the old quota, plus throttled_usec / nr_throttled, plus 20%. It is never more than
+ * the cgroup's CPUs. Limits above or below that would then bind are raised too.
+ */
 #include "reader/compute/quota.h"
 
 #include <stdlib.h>
 
-#include "common/units.h"
 #include "common/snapshot/names.h"
+#include "common/units.h"
 
 /* Use above these shares of the quota is steady: overall, and while active. */
 #define STEADY_OVERALL 0.85
@@ -144,9 +148,10 @@ static void advise_quota(struct adviser *a)
 	else
 		say(&remedy->text, "Raise the quota to %.2f CPUs",
 		    ratio(advice->percent, 100));
-	say_more(&remedy->text, advice->percent == 100 * a->cpus ?
-					", which is all that it can run on." :
-					".");
+	say_more(&remedy->text,
+		 advice->percent == 100 * a->cpus ?
+			 ", which is all the CPUs that it may use." :
+			 ".");
 	if (!is_kubelets(cgroup) && is_systemd_unit(cgroup))
 		say_more(
 			&remedy->text,
@@ -184,7 +189,7 @@ static void advise_burst(struct adviser *a)
 	a->advice.burst_usec = quota;
 	remedy = remedy_add(&a->advice.remedies, ALLOW_BURST, cgroup);
 	say(&remedy->text,
-	    "Keep the average cap, and allow bursts. That absorbs only those of up to %s of CPU time.",
+	    "Keep the average cap, and allow bursts. That helps only with bursts of up to %s of CPU time.",
 	    format_duration(2 * quota * NSEC_PER_USEC).text);
 	remedy_write(remedy, cgroup, "cpu.max.burst", "%" PRIu64, quota);
 	remedy_finish(remedy, a->snapshot);
@@ -274,7 +279,7 @@ static void explain(struct adviser *a)
 		break;
 	case QUOTA_BURSTY:
 		say(&advice->evidence,
-		    "Verdict: bursts drain a quota that is ample on average. It used %.2f of its %.2f CPUs, but in the throttled periods its threads were ready to use %.2f.",
+		    "Verdict: the quota is enough on average, but bursts use it up. It used %.2f of its %.2f CPUs, but in the throttled periods its threads were ready to use %.2f.",
 		    advice->used_cpus, allowed, advice->wanted_cpus);
 		break;
 	case QUOTA_CHANGED:

@@ -3,8 +3,8 @@
 #ifndef LOCKSTAT_READER_COMPUTE_REMEDY_H
 #define LOCKSTAT_READER_COMPUTE_REMEDY_H
 
-#include "common/texts.h"
 #include "common/snapshot/snapshot.h"
+#include "common/texts.h"
 
 /* No hierarchy in real use is deeper, and each level would take a command. */
 #define MAX_LEVELS 32

@@ -43,7 +43,7 @@ struct export_options {
 
 /*
  * The labels of all cgroups may take this many bytes for each of --max-cgroups,
- * or of its default if that is more. docs/export.md gives the size that results.
+ * or of its default if that is more. docs/prometheus.md gives the size that results.
  */
 #define MEAN_LABEL_MAX 384
 

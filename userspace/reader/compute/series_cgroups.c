@@ -4,9 +4,9 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "common/snapshot/names.h"
 #include "common/util.h"
 #include "reader/compute/labels.h"
-#include "common/snapshot/names.h"
 #include "reader/compute/shares.h"
 
 /* A sandbox that has run for longer holds the workload, as gVisor's does. */

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "Subtracting snapshots" in docs/snapshot-format.md gives the rules. */
+/* "Subtracting snapshots" in docs/formats.md gives the rules. */
 #include "reader/compute/subtract.h"
 
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "common/util.h"
 #include "common/snapshot/folded.h"
 #include "common/snapshot/names.h"
+#include "common/util.h"
 
 static void subtract_table(struct table_use *table,
 			   const struct snapshot *earlier,

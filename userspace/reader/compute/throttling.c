@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "reader/compute/caveats.h"
 #include "common/snapshot/paths.h"
+#include "reader/compute/caveats.h"
 
 /* Convoys matter from this share of the lock waits, and of the stalls' time. */
 #define CONVOY_SHARE 0.1

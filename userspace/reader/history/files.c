@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "common/units.h"
 #include "common/read/lines.h"
+#include "common/units.h"
 
 char *history_path(const struct history *history, size_t i)
 {

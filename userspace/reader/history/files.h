@@ -11,8 +11,8 @@
 #define LOCKSTAT_READER_HISTORY_FILES_H
 
 #include "common/clock.h"
-#include "common/util.h"
 #include "common/snapshot/snapshot.h"
+#include "common/util.h"
 
 #define HISTORY_FOLDER "/var/lib/lockstat/history"
 #define HISTORY_STEP_NS (60 * NSEC_PER_SEC)

@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
-#include "reader/history/files.h"
 #include "common/read/device.h"
 #include "common/read/parse.h"
-#include "reader/compute/subtract.h"
 #include "reader/compute/join.h"
+#include "reader/compute/subtract.h"
+#include "reader/history/files.h"
 
 /* A snapshot that is further from the time asked for is remarked on. */
 #define SLACK_NS (2 * HISTORY_STEP_NS)

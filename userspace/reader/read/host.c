@@ -9,11 +9,11 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "common/units.h"
-#include "common/util.h"
 #include "common/read/cgroupfs.h"
 #include "common/read/device.h"
 #include "common/read/kubelet.h"
+#include "common/units.h"
+#include "common/util.h"
 
 #define CLOCKS "/sys/devices/system/clocksource/clocksource0"
 #define EFI_VARIABLES "/sys/firmware/efi/efivars"

@@ -10,11 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/units.h"
-#include "common/util.h"
-#include "common/snapshot/paths.h"
 #include "common/read/cgroupfs.h"
 #include "common/read/fields.h"
+#include "common/snapshot/paths.h"
+#include "common/units.h"
+#include "common/util.h"
 
 /* A container's first ones may be an init, a shell and a supervisor. */
 #define MAX_PROCESSES 16

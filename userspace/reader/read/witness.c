@@ -14,9 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/util.h"
 #include "common/read/lines.h"
 #include "common/read/platform.h"
+#include "common/util.h"
 
 #define PROGRAM "lockstat-trace"
 /* It reads other people's files, which may be on a server that is down. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/snapshot/names.h"
-#include "reader/render/common_text.h"
 #include "reader/render/common_json.h"
+#include "reader/render/common_text.h"
 
 #define MAX_NEIGHBOURS 8
 

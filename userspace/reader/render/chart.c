@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "reader/render/common_json.h"
 #include "common/table.h"
 #include "common/units.h"
+#include "reader/render/common_json.h"
 
 /* What the columns of times take, with their gaps; and a figure before its bar. */
 #define TIME_COLUMNS 28
@@ -86,7 +86,7 @@ void chart_print(FILE *out, const struct chart *chart)
 	const struct interval *worst = chart->worst;
 	struct texts heading = { 0 };
 
-	say(&heading, "%s, from %s to %s: mean number of waiting threads",
+	say(&heading, "%s, from %s to %s: average number of waiting threads",
 	    shown(chart->host), format_moment(period_of(chart).from_ns).text,
 	    format_moment(period_of(chart).to_ns).text);
 	for (size_t i = 0; i < chart->selected.nr; i++)

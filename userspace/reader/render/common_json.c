@@ -5,6 +5,7 @@
 
 #include "common/snapshot/folded.h"
 #include "common/snapshot/names.h"
+#include "common/snapshot/percentiles_json.h"
 
 void json_snapshot(struct json *json, const struct snapshot *snapshot)
 {
@@ -162,16 +163,9 @@ void json_hist(struct json *json, const char *key, const struct hist *hist,
 	json_object(json, key);
 	json_u64(json, "count", hist->count);
 	json_u64(json, "total_ns", hist->sum_ns);
-	for (size_t i = 0; i < NR_PERCENTILES; i++) {
-		estimates[i] = hist_percentile(hist, percentiles[i].permille);
-		json_u64_or_null(json, percentiles[i].key, hist->count,
-				 estimates[i].ns);
-	}
-	json_array(json, "few_samples");
 	for (size_t i = 0; i < NR_PERCENTILES; i++)
-		if (estimates[i].few_samples)
-			json_string(json, NULL, percentiles[i].key);
-	json_end_array(json);
+		estimates[i] = hist_percentile(hist, percentiles[i].permille);
+	json_percentiles(json, estimates, hist->count);
 	json_u64(json, "overflow_count",
 		 hist_bucket(hist, LOCKSTAT_OVERFLOW_BUCKET));
 	if (buckets)

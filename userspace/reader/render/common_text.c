@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "common/snapshot/names.h"
 #include "common/units.h"
 #include "reader/compute/caveats.h"
-#include "common/snapshot/names.h"
 #include "reader/compute/others.h"
 
 const char *const unnamed_words[NR_UNNAMED] = {

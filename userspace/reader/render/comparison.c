@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
-#include "common/units.h"
 #include "common/snapshot/names.h"
+#include "common/units.h"
 #include "common/utf8.h"
-#include "reader/render/common_text.h"
 #include "reader/render/common_json.h"
+#include "reader/render/common_text.h"
 
 struct page {
 	const struct comparison *comparison;
@@ -296,7 +296,7 @@ static void print_legend(FILE *out, const struct page *page)
 {
 	const struct comparison *comparison = page->comparison;
 
-	fputs("\nnoise: a difference that the samples, the buckets or the baselines' spread cannot support.\n",
+	fputs("\nnoise: the difference is too small for this many samples, or for the baselines' spread.\n",
 	      out);
 	if (page->has_bars)
 		fputs("Bars give each side's share of waits: # in both, - only before, + only after.\n",

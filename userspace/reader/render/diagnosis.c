@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "common/snapshot/folded.h"
-#include "reader/render/figures.h"
-#include "reader/render/common_text.h"
 #include "reader/render/common_json.h"
+#include "reader/render/common_text.h"
+#include "reader/render/figures.h"
 
 #define INDENT 2
 /* For each cause. */

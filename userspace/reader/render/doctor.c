@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "common/utf8.h"
 #include "common/json.h"
 #include "common/table.h"
+#include "common/utf8.h"
 
 #define TEXT_COLUMN 25
 

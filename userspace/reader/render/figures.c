@@ -62,7 +62,7 @@ static void add_quota(struct table *table, const struct resources *r)
 		table_cell(table, "%s of %s CPUs",
 			   format_percent(r->quota_utilization).text,
 			   format_mean(r->quota_cpus).text);
-	mean_cell(table, r->throttled_threads, " threads held");
+	mean_cell(table, r->throttled_threads, " threads throttled");
 	if (isnan(r->nr_throttled + r->nr_periods))
 		table_text(table, r->unlimited ? "none" : UNKNOWN);
 	else
@@ -76,7 +76,7 @@ static void add_locks(struct table *table, const struct diagnosis *d,
 {
 	table_text(table, "locks");
 	mean_cell(table, r->lock_waits_a_second,
-		  has_stacks(d) ? " waits/s booked" : " waits/s");
+		  has_stacks(d) ? " waits/s counted" : " waits/s");
 	if (!has_stacks(d)) {
 		mean_cell(table, d->threads[LOCKSTAT_LOCK_WAIT],
 			  " threads waiting");

@@ -3,10 +3,10 @@
 #ifndef LOCKSTAT_READER_RENDER_FIGURES_H
 #define LOCKSTAT_READER_RENDER_FIGURES_H
 
-#include "reader/compute/conclusion.h"
 #include "common/footnotes.h"
-#include "common/table.h"
 #include "common/json.h"
+#include "common/table.h"
+#include "reader/compute/conclusion.h"
 
 struct table *tabulate_resources(const struct conclusion *conclusion);
 struct table *tabulate_waits(const struct conclusion *conclusion,

@@ -6,8 +6,8 @@
 
 #include "common/escape.h"
 #include "reader/compute/caveats.h"
-#include "reader/render/figures.h"
 #include "reader/render/common_text.h"
+#include "reader/render/figures.h"
 
 static void put_line(FILE *out, const char *markup, const char *text)
 {

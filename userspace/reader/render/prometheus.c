@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "common/snapshot/folded.h"
+#include "common/snapshot/names.h"
 #include "common/units.h"
 #include "common/util.h"
-#include "common/snapshot/folded.h"
 #include "reader/compute/labels.h"
-#include "common/snapshot/names.h"
 
 enum part {
 	BUCKETS = 1,
@@ -397,7 +397,7 @@ static void write_health(FILE *out, const struct exposition *expo)
 	      reason && streq(reason, KPROBES_DISARMED));
 
 	family(out, "lockstat_dropped_samples_total", "counter",
-	       "Waits that could not be booked");
+	       "Waits that could not be counted");
 	for (size_t i = 0; i < snapshot->nr_drops; i++) {
 		fputs("lockstat_dropped_samples_total{reason=", out);
 		put_quoted(out, snapshot->drops[i].reason);

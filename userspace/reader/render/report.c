@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/units.h"
-#include "reader/render/common_text.h"
 #include "reader/render/common_json.h"
+#include "reader/render/common_text.h"
 
 #define MAX_INDENT 16
 

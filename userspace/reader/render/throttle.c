@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
-#include "common/units.h"
 #include "common/snapshot/names.h"
-#include "reader/render/common_text.h"
+#include "common/units.h"
 #include "reader/render/common_json.h"
+#include "reader/render/common_text.h"
 
 /* Listing all of a chain's limits for each of its rows would be quadratic. */
 #define MAX_HOLDERS 16
@@ -26,7 +26,7 @@ static void print_convoy(FILE *out, const struct convoy *convoy)
 	print_wrapped(out, 0, "Lock convoy in %s", label);
 	print_wrapped(
 		out, 2,
-		"A quota stops threads that hold locks: at least %s of its lock waits (%s) was spent behind a throttled thread, beyond any stalls above. Lift the limit before tuning the locks.",
+		"A quota stops threads that hold locks: at least %s of its lock waits (%s) was spent behind a throttled thread, beyond any stalls above. Raise the limit before tuning the locks.",
 		format_percent(convoy->share).text,
 		format_duration(
 			convoy->entry->samples.convoy_ns[CONVOY_THROTTLED])
@@ -56,15 +56,15 @@ static void add_stalls(struct table *table, const struct throttling *throttling,
 			table,
 			throttling->view.snapshot->platform.cpu_on_v1 ?
 				"held by a limit in cgroup v1; see cpu.cfs_quota_us there" :
-				"held by a limit that is gone, or whose cpu.stat was not read");
+				"throttled by a limit that is gone, or whose cpu.stat was not read");
 	for_each_limit(limit, throttling, entry->cgroup)
 	{
 		if (nr++ >= MAX_HOLDERS)
 			continue;
 		if (limit == entry->cgroup)
-			table_note(table, "held by its own limit");
+			table_note(table, "throttled by its own limit");
 		else
-			table_note(table, "held by the limit of %s",
+			table_note(table, "throttled by the limit of %s",
 				   shown_name(limit));
 	}
 	if (nr > MAX_HOLDERS)
@@ -121,7 +121,7 @@ void throttle_print(FILE *out, const struct throttling *throttling)
 		print_left_out(out, throttling->nr_held, throttling->nr_shown);
 	} else if (view->snapshot->available[LOCKSTAT_THROTTLE] &&
 		   !throttling->nr_limits) {
-		fputs("No thread was held by a CPU quota.\n", out);
+		fputs("No thread was throttled by a CPU quota.\n", out);
 	}
 	for (size_t i = 0; i < throttling->nr_convoys; i++)
 		print_convoy(out, &throttling->convoys[i]);

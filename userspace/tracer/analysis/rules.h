@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The syntax of a table of runtimes. docs/runtimes.md describes it. */
+/* The syntax of a table of runtimes. docs/locks.md describes it. */
 #ifndef LOCKSTAT_TRACER_ANALYSIS_RULES_H
 #define LOCKSTAT_TRACER_ANALYSIS_RULES_H
 

@@ -53,9 +53,3 @@ void ending_link_holders(struct ending *ending)
 	}
 	map_free(&tids, NULL);
 }
-
-void ending_free(struct ending *ending)
-{
-	map_free(&ending->done, NULL);
-	free(ending->waits);
-}

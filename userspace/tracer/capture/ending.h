@@ -31,6 +31,5 @@ bool ending_claims(struct ending *ending, const struct lockstat_event *event);
 void ending_add(struct ending *ending, const struct wait *wait);
 /* Gives each holder its id on the host, or 0 unless it is among the waiters. */
 void ending_link_holders(struct ending *ending);
-void ending_free(struct ending *ending);
 
 #endif

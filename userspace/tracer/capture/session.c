@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/units.h"
 #include "common/read/device.h"
+#include "common/units.h"
 #include "tracer/analysis/sites.h"
 #include "tracer/host_clock.h"
 #include "tracer/unwind/image.h"

@@ -11,9 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/units.h"
-#include "common/snapshot/paths.h"
 #include "common/read/cgroupfs.h"
+#include "common/snapshot/paths.h"
+#include "common/units.h"
 #include "tracer/capture/tracker.h"
 #include "tracer/files.h"
 #include "tracer/host_clock.h"

@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
+#include "tracer/analysis/changes.h"
 #include "tracer/causes/holds.h"
 #include "tracer/commands/commands.h"
 #include "tracer/commands/options.h"
 #include "tracer/progress.h"
-#include "tracer/analysis/changes.h"
 
 static bool parks, diff;
 
@@ -79,7 +79,7 @@ static int run(int argc, char **argv)
 
 static const struct cli_option locks_options[] = {
 	{ "parks", NULL,
-	  "also list, by stack, the futex waits that are no locks",
+	  "also list, by stack, the futex waits that are not for locks",
 	  .flag = &parks },
 	{ "diff", NULL, "compare the recordings A and B by call site",
 	  .flag = &diff },

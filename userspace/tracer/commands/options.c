@@ -55,9 +55,9 @@ static void add_pid(const char *text)
 const struct cli_option excerpt_options[] = {
 	{ "since", "TIME", "from serve's profile: 20m ago, 03:00, a date",
 	  .string = &trace_options.since },
-	{ "until", "TIME", "and up to this time, not up to now",
+	{ "until", "TIME", "end at this time, and not now",
 	  .string = &trace_options.until },
-	{ "dir", "DIR", "where it is kept (" PROFILE_FOLDER ")",
+	{ "dir", "DIR", "the profile's folder (" PROFILE_FOLDER ")",
 	  .string = &trace_options.folder },
 	{ NULL },
 };

@@ -3,9 +3,9 @@
 
 #include "tracer/analysis/runtimes.h"
 #include "tracer/capture/recorder.h"
-#include "tracer/commands/stack_rate.h"
 #include "tracer/commands/commands.h"
 #include "tracer/commands/options.h"
+#include "tracer/commands/stack_rate.h"
 
 /* A sample's size has 16 bits. */
 #define MAX_STACK_BYTES (63 * KIB)

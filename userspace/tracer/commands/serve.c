@@ -2,9 +2,9 @@
 #include "common/util.h"
 #include "tracer/analysis/runtimes.h"
 #include "tracer/capture/profiler.h"
-#include "tracer/commands/stack_rate.h"
 #include "tracer/commands/commands.h"
 #include "tracer/commands/options.h"
+#include "tracer/commands/stack_rate.h"
 #include "tracer/unwind/arch.h"
 
 static const char *folder = PROFILE_FOLDER;

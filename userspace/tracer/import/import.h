@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading spans from a file of any format. docs/spans.md describes them. */
+/* Reading spans from a file of any format. docs/fixes.md describes them. */
 #ifndef LOCKSTAT_TRACER_IMPORT_IMPORT_H
 #define LOCKSTAT_TRACER_IMPORT_IMPORT_H
 

@@ -16,8 +16,8 @@ static int take_seconds(struct importer *importer, struct json_object *line,
 	if (parse_seconds(text, strlen(text), ns))
 		return 0;
 	return importer_fail(importer,
-			     "%s '%.60s' is no number of seconds" REMEDY, name,
-			     text);
+			     "%s '%.60s' is not a number of seconds" REMEDY,
+			     name, text);
 }
 
 /* Load balancers write seconds, or whole milliseconds, microseconds or nanoseconds. */

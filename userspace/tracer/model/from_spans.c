@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * With spans, each stage is a pool of workers on one first-come queue, and each marked
+ * lock is a single server. Sleeps are fixed delays. A child span on another thread is a
+ * job for that thread's pool, and its parent waits for the children that had ended by
+ * the time it woke. Other threads keep their CPU time, at its recorded moments.
+ */
 #include "tracer/model/workload.h"
 
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "common/units.h"
 #include "common/snapshot/paths.h"
+#include "common/units.h"
 
 /* The heading counts the rest. */
 #define MOST_NAMED 3

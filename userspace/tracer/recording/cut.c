@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tracer/recording/cut.h"
 
-#define REASON(name, words) { name, words, "[truncated: " words "]" }
+#define REASON(name, words) { name, "[truncated: " words "]" }
 
 static const struct {
-	const char *name, *words, *label;
+	const char *name, *label;
 } reasons[NR_STACK_CUTS] = {
-	[CUT_UNKNOWN] = { "unknown", "reason not recorded", "[truncated]" },
+	[CUT_UNKNOWN] = { "unknown", "[truncated]" },
 	[CUT_STACK_SIZE] = REASON("stack_size", "deeper than --stack-size"),
 	[CUT_NO_TABLES] =
 		REASON("no_unwind_tables", "no unwind tables or frame pointer"),
@@ -19,11 +19,6 @@ static const struct {
 const char *stack_cut_name(enum stack_cut cut)
 {
 	return reasons[cut].name;
-}
-
-const char *stack_cut_words(enum stack_cut cut)
-{
-	return reasons[cut].words;
 }
 
 const char *stack_cut_label(enum stack_cut cut)

@@ -18,8 +18,6 @@ enum stack_cut {
 
 /* Each of these gives NULL for CUT_NONE. For JSON: "stack_size". */
 const char *stack_cut_name(enum stack_cut cut);
-/* For a sentence: "deeper than --stack-size". */
-const char *stack_cut_words(enum stack_cut cut);
 /* In place of the missing frames: "[truncated: deeper than --stack-size]". */
 const char *stack_cut_label(enum stack_cut cut);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The constants of docs/recording-format.md. */
+/* The constants of docs/formats.md. */
 #ifndef LOCKSTAT_TRACER_RECORDING_FORMAT_H
 #define LOCKSTAT_TRACER_RECORDING_FORMAT_H
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
-#include "common/units.h"
 #include "common/snapshot/names.h"
+#include "common/units.h"
 
 #define ROWS_SHOWN 4
 #define LEAST_SHARE 0.02

@@ -36,8 +36,7 @@ static void add_change(struct table *table, const struct change *change,
 	table_p99(table, a, marks);
 	table_p99(table, b, marks);
 	if (fabs(rise) < NOISE * hypot(change->errors[0], change->errors[1]))
-		table_note(table,
-			   "the choice of stacks may explain this change");
+		table_note(table, "this change may be sampling noise");
 }
 
 void print_changes(FILE *out, struct recording *const recordings[2],
@@ -55,7 +54,7 @@ void print_changes(FILE *out, struct recording *const recordings[2],
 	if (!nr) {
 		fputs(stacks_are_sampled(recordings[0]) ||
 				      stacks_are_sampled(recordings[1]) ?
-			      "\nNo wait that was chosen for a stack was for a lock.\n" :
+			      "\nNone of the waits that have a stack was for a lock.\n" :
 			      "\nNo thread waited for a lock.\n",
 		      out);
 		return;

@@ -5,10 +5,10 @@
 
 #include "common/escape.h"
 #include "common/period.h"
+#include "common/snapshot/names.h"
 #include "common/table.h"
 #include "common/texts.h"
 #include "common/units.h"
-#include "common/snapshot/names.h"
 #include "tracer/analysis/weights.h"
 
 #define SERVE_FELL_BEHIND                                                      \
@@ -97,11 +97,11 @@ void print_stack_gaps(FILE *out, const struct recording *recording)
 	if (!(recording->head.flags & RECORDING_STACKS))
 		print_wrapped(
 			out, 0,
-			"Recorded with --no-stacks: there are no call sites, and no park is known for a lock.");
+			"Recorded with --no-stacks: there are no call sites, and a runtime's locks look like idle threads.");
 	else if (!is_chosen_only(recording) && stacks_are_sampled(recording))
 		print_wrapped(
 			out, 0,
-			"Stacks were sampled, up to about %s a second for each CPU, so what rests on them is an estimate; record with a higher --stack-rate, or with --all-stacks.",
+			"Stacks were sampled, up to about %s a second for each CPU, so figures that depend on them are estimates; record with a higher --stack-rate, or with --all-stacks.",
 			format_count(recording->head.stack_rate).text);
 	if (recording->progress.lost_stacks)
 		print_wrapped(

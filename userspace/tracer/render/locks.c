@@ -149,11 +149,11 @@ static void print_no_rows(FILE *out, const struct recording *recording,
 			  const struct lock_report *report)
 {
 	if (is_chosen_only(recording))
-		fputs("No wait that was chosen for a stack was for a lock.\n",
+		fputs("None of the waits that have a stack was for a lock.\n",
 		      out);
 	else if (report->nr_unexplained)
 		fprintf(out,
-			"No wait is known to be for a lock, but %s of the parks got no stack to tell by.\n",
+			"No wait is known to be for a lock, but %s of the parks got no stack, and may be.\n",
 			format_count(report->nr_unexplained).text);
 	else if (rules_out_locks(recording, report))
 		fputs("No thread slept on a lock.\n", out);

@@ -3,8 +3,8 @@
 #ifndef LOCKSTAT_TRACER_RENDER_LOCKS_H
 #define LOCKSTAT_TRACER_RENDER_LOCKS_H
 
-#include "tracer/analysis/locks.h"
 #include "tracer/analysis/changes.h"
+#include "tracer/analysis/locks.h"
 
 /* @holders is from holders_describe(), or empty. */
 void print_locks(FILE *out, const struct recording *recording,

@@ -229,7 +229,7 @@ static void print_findings(FILE *out, const struct span_log *log,
 	if (all->nr_throttled)
 		print_wrapped(
 			out, 0,
-			"A CPU quota held %s of the requests, and %s of the worst %s; 'lockstat throttle' sizes it.",
+			"A CPU quota throttled %s of the requests, and %s of the worst %s; 'lockstat throttle' says what quota to set.",
 			format_count(all->nr_throttled).text,
 			format_count(worst->nr_throttled).text,
 			format_count(worst->nr_requests).text);
@@ -314,7 +314,7 @@ void print_requests(FILE *out, const struct recording *recording,
 	print_stages(out, log, report, shown);
 	free(shown);
 	if (nr_shown < log->stages.nr)
-		fprintf(out, "And %zu lesser stages; --top 0 shows all.\n",
+		fprintf(out, "And %zu smaller stages; --top 0 shows all.\n",
 			log->stages.nr - nr_shown);
 	putc('\n', out);
 	print_findings(out, log, report);

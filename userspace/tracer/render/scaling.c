@@ -19,8 +19,9 @@ static const struct {
 		"'lockstat-trace record' and 'lockstat-trace locks' name it."),
 	[GROWING_RUNQUEUE] = WAIT("runqueue", "waiting for a CPU",
 				  "'lockstat blame' says who held the CPUs."),
-	[GROWING_THROTTLED] = WAIT("throttled", "throttling by a CPU quota",
-				   "'lockstat throttle' sizes it."),
+	[GROWING_THROTTLED] =
+		WAIT("throttled", "throttling by a CPU quota",
+		     "'lockstat throttle' says what quota to set."),
 	[GROWING_PARK] = WAIT(
 		"park", "parking",
 		"Either the workers lack work, or they wait for a lock that only a stack reveals; 'lockstat-trace locks' tells which."),
@@ -78,7 +79,7 @@ static void print_runs(FILE *out, const struct scaling *scaling)
 			table_text(table, format_wait(run->wait_ns[i]).text);
 	}
 	table_print(table, out);
-	fprintf(out, "TIME is a worker's for one operation%s.\n\n",
+	fprintf(out, "TIME is how long one operation takes a worker%s.\n\n",
 		nr_waits ? ", and so are the waits" : "");
 }
 

@@ -164,7 +164,7 @@ void print_slowest(FILE *out, const struct recording *recording,
 			add_row(table, recording, &sites, &waits[i]);
 		table_print(table, out);
 	} else if (is_chosen_only(recording)) {
-		fputs("No wait that was chosen for a stack was a delay.\n",
+		fputs("None of the waits that have a stack was a delay.\n",
 		      out);
 	} else {
 		fputs("No thread was delayed.\n", out);

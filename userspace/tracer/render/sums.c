@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tracer/render/sums.h"
 
+#include "common/snapshot/percentiles_json.h"
+
 #define P99 990
 #define ROUGH_ERROR 0.1
 
@@ -48,7 +50,7 @@ void note_error(struct table *table, const char *title,
 void print_sum_marks(FILE *out, const struct sum_marks *marks)
 {
 	if (marks->estimate)
-		fputs("* marks an estimate from the waits that were chosen for a stack.\n",
+		fputs("* marks an estimate, since only some waits got a stack.\n",
 		      out);
 	print_marks(out, &marks->percentiles);
 }
@@ -60,16 +62,9 @@ void json_sum(struct json *json, const char *key, const struct wait_sum *sum)
 	json_object(json, key);
 	json_u64(json, "count", sum_count(sum));
 	json_u64(json, "total_ns", sum_ns(sum));
-	for (size_t i = 0; i < NR_PERCENTILES; i++) {
-		estimates[i] = sum_percentile(sum, percentiles[i].permille);
-		json_u64_or_null(json, percentiles[i].key, sum->nr_samples,
-				 estimates[i].ns);
-	}
-	json_array(json, "few_samples");
 	for (size_t i = 0; i < NR_PERCENTILES; i++)
-		if (estimates[i].few_samples)
-			json_string(json, NULL, percentiles[i].key);
-	json_end_array(json);
+		estimates[i] = sum_percentile(sum, percentiles[i].permille);
+	json_percentiles(json, estimates, sum->nr_samples);
 	json_u64(json, "overflow_count", sum_overflow_count(sum));
 	json_bool(json, "estimated", sum->estimated);
 	json_u64_or_null(json, "error_ns", sum_has_error(sum),

@@ -3,11 +3,11 @@
 #ifndef LOCKSTAT_TRACER_RENDER_SUMS_H
 #define LOCKSTAT_TRACER_RENDER_SUMS_H
 
-#include "tracer/analysis/sums.h"
 #include "common/footnotes.h"
 #include "common/json.h"
 #include "common/table.h"
 #include "common/units.h"
+#include "tracer/analysis/sums.h"
 
 /* Which marks a report has used, so that only those are explained. */
 struct sum_marks {

@@ -108,7 +108,7 @@ static void draw_throttled(struct json *json, const struct period *period,
 	json_string(json, "cat", "throttle");
 	json_object(json, "args");
 	json_string(json, "note",
-		    "where in the runnable time it lay is not known");
+		    "its position within the runnable time is not known");
 	json_clipped(json, period, from, to);
 	json_end_object(json);
 	json_end_object(json);

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
-#include "tracer/analysis/locks.h"
-#include "tracer/render/wait.h"
 #include "common/footnotes.h"
 #include "common/table.h"
 #include "common/units.h"
+#include "tracer/analysis/locks.h"
+#include "tracer/render/wait.h"
 
 /* A busy lock has waiters at any moment, and its row says all about those. */
 #define NOTABLE_NS (10 * NSEC_PER_MSEC)

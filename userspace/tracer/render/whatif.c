@@ -343,7 +343,7 @@ static void print_candidates(FILE *out, const struct whatif *whatif, size_t top)
 	const struct span_log *log = whatif->workload->log;
 
 	if (!whatif->nr_candidates) {
-		fputs("No function, sleep, lock or quota is there to change.\n",
+		fputs("There is no function, sleep, lock or quota to change.\n",
 		      out);
 		print_cpu_gap(out, whatif->workload->traced->recording);
 		return;
@@ -398,7 +398,7 @@ void print_whatif(FILE *out, const struct recording *recording,
 	if (spinning_share(whatif) >= MUCH_SPINNING)
 		print_wrapped(
 			out, 0,
-			"%s of the CPU time is spinning. The replay takes that for work, though it would end sooner after a fix, so the curves can be wrong either way.",
+			"%s of the CPU time is spinning. The replay treats that as work, though it would end sooner after a fix, so the curves can be wrong either way.",
 			format_percent(spinning_share(whatif)).text);
 	print_gaps(out, recording);
 	free(refusal);

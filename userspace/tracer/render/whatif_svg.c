@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
-#include "tracer/render/whatif.h"
 #include "common/utf8.h"
+#include "tracer/render/whatif.h"
 
 #define COLUMNS 3
 #define HEAD_HEIGHT 56

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "common/footnotes.h"
 #include "common/units.h"
 #include "tracer/render/activity.h"
 #include "tracer/render/flame.h"
 #include "tracer/render/heading.h"
 #include "tracer/render/wait.h"
 #include "tracer/render/waiters.h"
-#include "common/footnotes.h"
 
 #define LEAST_SHARE 0.01
 
