@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any text as each file of cgroupfs. In seeds, '|' stands for a newline. */
+#include "common/read/fields.h"
 #include "common/snapshot/snapshot.h"
 #include "fuzz.h"
-#include "common/read/fields.h"
 
 FUZZ_TEXT(text)
 {

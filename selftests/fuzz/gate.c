@@ -2,8 +2,8 @@
 /* A --fail-if condition is refused with a remedy, or can be judged. */
 #include <math.h>
 
-#include "reader/compute/gate.h"
 #include "fuzz.h"
+#include "reader/compute/gate.h"
 
 FUZZ_TEXT(text)
 {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a cgroup's path, and as the name of a kubelet's log file. */
 #include "common/escape.h"
-#include "reader/compute/groups.h"
+#include "common/read/select.h"
 #include "common/snapshot/names.h"
 #include "common/snapshot/paths.h"
 #include "common/snapshot/pods.h"
-#include "fuzz.h"
-#include "common/read/select.h"
 #include "common/utf8.h"
+#include "fuzz.h"
+#include "reader/compute/groups.h"
 
 static void check_text(const char *path)
 {

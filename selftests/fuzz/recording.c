@@ -2,6 +2,7 @@
 /* Any bytes, as a recording: the parser, and every report on what it accepts. */
 #include <stdlib.h>
 
+#include "tracer/analysis/changes.h"
 #include "tracer/causes/holds.h"
 #include "tracer/render/flame.h"
 #include "tracer/render/locks.h"
@@ -10,7 +11,6 @@
 #include "tracer/render/timeline.h"
 #include "tracer/render/whatif.h"
 #include "tracer/render/why.h"
-#include "tracer/analysis/changes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a snapshot: the parser, and every report on what it accepts. */
-#include "reader/compute/merge.h"
-#include "fuzz.h"
 #include "common/read/parse.h"
+#include "fuzz.h"
+#include "reader/compute/merge.h"
+#include "reader/compute/subtract.h"
 #include "reader/render/blame.h"
 #include "reader/render/comparison.h"
 #include "reader/render/diagnosis.h"
@@ -10,7 +11,6 @@
 #include "reader/render/report.h"
 #include "reader/render/save.h"
 #include "reader/render/throttle.h"
-#include "reader/compute/subtract.h"
 
 static int parse(struct snapshot *snapshot, const void *data, size_t size)
 {

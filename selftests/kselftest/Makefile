@@ -4,7 +4,8 @@
 #
 # Run the programs as root, one at a time, with the module loaded. They unload
 # and load it, so what it had counted is lost. "suite" names each program and
-# the kind of guest in which its checks hold.
+# the kind of guest in which its checks hold. A program is made from NAME.c or
+# NAME.sh, and either kind takes "-t CASE".
 
 O ?= ../../build/kselftest
 CC32 ?= $(CC) -m32
@@ -22,26 +23,39 @@ endif
 endif
 
 PROGRAMS := $(addprefix $(O)/,$(shell awk '/^[a-z]/ { print $$1 }' suite))
+SHELL_LIBS := $(addprefix $(O)/,$(wildcard lib/*.sh) lib/tap.sh)
 HEADERS := $(wildcard lib/*.h) $(wildcard ../../uapi/*.h)
 LIB_SOURCES := $(wildcard lib/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
 
 # A cross build names its own: RUSTC='rustc --target ...', or RUSTC= for none.
 WORKLOADS := $(O)/contend $(O)/contend_stripped $(O)/contend32 $(O)/pipeline \
-	$(O)/three_locks $(O)/contend_tableless $(O)/shapes \
+	$(O)/three_locks $(O)/contend_tableless $(O)/shapes $(O)/chores $(O)/delays \
 	$(if $(and $(CXX),$(shell command -v $(CXX))),$(O)/contend_cxx) \
 	$(if $(and $(RUSTC),$(shell command -v $(RUSTC))),$(O)/rust_sync $(O)/contend_rust)
 
 HAS_CC32 = $(shell echo 'int main(void) { return 0; }' | \
 	$(CC32) -static -include errno.h -xc -o /dev/null - 2>/dev/null && echo y)
 
-all: $(PROGRAMS) $(WORKLOADS)
+all: $(PROGRAMS) $(SHELL_LIBS) $(WORKLOADS)
 
 $(LIB_OBJECTS): $(O)/%.o: %.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(O)/%: %.c $(LIB_OBJECTS) $(HEADERS)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIB_OBJECTS) -lm
+
+$(O)/%: %.sh
+	install -D $< $@
+
+$(O)/lib/%.sh: lib/%.sh
+	install -D $< $@
+
+$(O)/lib/tap.sh: ../rig/tap.sh
+	install -D $< $@
+
+$(O)/chores $(O)/delays: $(O)/%: workloads/%.c $(LIB_OBJECTS) $(HEADERS)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIB_OBJECTS) -lm
 
 $(O)/futex32 $(O)/doubts32: $(O)/%32: %.c unbuilt.c $(LIB_SOURCES) $(HEADERS)
@@ -91,6 +105,6 @@ $(O)/pipeline: ../../examples/pipeline/pipeline.c
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< -lm
 
 clean:
-	$(RM) $(PROGRAMS) $(WORKLOADS) $(LIB_OBJECTS)
+	$(RM) $(PROGRAMS) $(SHELL_LIBS) $(WORKLOADS) $(LIB_OBJECTS)
 
 .PHONY: all clean

@@ -105,9 +105,10 @@ static uint64_t stalled_in_a_window(void)
 
 TEST_F(pool, is_told_its_size)
 {
-	const char *command;
+	const char *command, *advice;
 	pid_t workers[8];
 	uint64_t before;
+	char *rest;
 	int size;
 
 	NEED_METRIC("throttle");
@@ -120,20 +121,41 @@ TEST_F(pool, is_told_its_size)
 
 	command = advice_ask("diagnose", "app", SEC);
 	EXPECT_STREQ("fewer-threads raise-quota", advice_kinds(command));
-	size = atoi(output_of(format(
-		"%s | sed -n 's/.*run at most \\([0-9]*\\) busy.*/\\1/p'",
-		command)));
+	advice = strstr(output_of(command), "run at most ");
+	ASSERT_NE(NULL, advice);
+	size = (int)strtol(advice + strlen("run at most "), &rest, 10);
+	ASSERT_EQ(rest, strstr(rest, " busy"));
 	ASSERT_EQ(1, size);
 	for (int i = size; i < 8; i++)
 		worker_kill(workers[i]);
 	CHECK_RANGE("throttled ns after", stalled_in_a_window(), 1, before / 2);
 }
 
+/* A list of these ends with an empty one. */
+struct setting {
+	const char *cgroup, *file, *text;
+};
+
+static const struct setting two_slices[] = {
+	{ "a", "cgroup.subtree_control", "+cpu" },
+	{ "b", "cgroup.subtree_control", "+cpu" },
+	{ NULL },
+};
+static const struct setting idle_app[] = {
+	{ "app", "cpu.idle", "1" },
+	{ NULL },
+};
+static const struct setting high_weights[] = {
+	{ "app", "cpu.weight", "5000" },
+	{ "hog", "cpu.weight", "10000" },
+	{ NULL },
+};
+
 FIXTURE_VARIANT(neighbour)
 {
 	const char *kind, *victim, *hog;
-	/* Run in the test's cgroup once both exist; may be NULL. */
-	const char *setup;
+	/* Written once both exist; may be NULL. */
+	const struct setting *setup;
 	int more_hogs, hog_priority;
 	worker_fn *work;
 };
@@ -152,18 +174,14 @@ FIXTURE_VARIANT_ADD(neighbour, crowd){ "raise-weight", "app", "hog", NULL, 4 };
 FIXTURE_VARIANT_ADD(neighbour,
 		    light_service){ "raise-weight", "app", "hog",
 				    NULL,	    2,	   .work = serve };
-FIXTURE_VARIANT_ADD(neighbour, other_slice){
-	"raise-weight", "a/app", "b/hog",
-	"echo +cpu | tee a/cgroup.subtree_control b/cgroup.subtree_control"
-};
+FIXTURE_VARIANT_ADD(neighbour, other_slice){ "raise-weight", "a/app", "b/hog",
+					     two_slices };
 FIXTURE_VARIANT_ADD(neighbour, no_controller){ "raise-weight", "a/b/app",
 					       "a/b/hog" };
 FIXTURE_VARIANT_ADD(neighbour, idle_victim){ "raise-weight", "app", "hog",
-					     "echo 1 >app/cpu.idle" };
-FIXTURE_VARIANT_ADD(neighbour, heaviest){
-	"lower-weight", "app", "hog",
-	"echo 5000 >app/cpu.weight; echo 10000 >hog/cpu.weight"
-};
+					     idle_app };
+FIXTURE_VARIANT_ADD(neighbour, heaviest){ "lower-weight", "app", "hog",
+					  high_weights };
 FIXTURE_VARIANT_ADD(neighbour, realtime){ "leave-realtime", "app", "hog",
 					  .hog_priority = 1 };
 
@@ -194,12 +212,11 @@ TEST_F(neighbour, gives_way)
 	const char *command;
 	uint64_t before;
 
-	if (variant->setup && strstr(variant->setup, "cpu.idle") &&
+	if (variant->setup == idle_app &&
 	    access(cgroup_file("app", "cpu.idle"), F_OK))
 		SKIP(return, "no cpu.idle");
-	if (variant->setup)
-		output_of(format("cd %s; %s", cgroup_file("", "."),
-				 variant->setup));
+	for (const struct setting *s = variant->setup; s && s->file; s++)
+		cgroup_write(s->cgroup, s->file, s->text);
 	for (int i = 0; i < variant->more_hogs; i++)
 		worker_start(worker_spawn(format("hog%d", i), 0, FAIR,
 					  spin_forever, NULL));

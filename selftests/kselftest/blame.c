@@ -144,17 +144,25 @@ TEST_F(blame, neighbours_taking_turns)
 	check_adds_up(_metadata);
 }
 
+/* So many that its start, which does wait for the test, hardly counts. */
+static void take_many_naps(void *unused)
+{
+	park_times(1000, 2 * MSEC);
+}
+
 /* A thread that wakes on an idle CPU has no neighbour to blame. */
 TEST_F(blame, idle_cpu)
 {
 	/* On PREEMPT_RT a fair thread's timer runs in a thread, not in idle. */
-	const pid_t pid = worker_spawn("victim", 0, 1, take_naps, NULL);
+	const pid_t pid = worker_spawn("victim", 0, 1, take_many_naps, NULL);
 
 	window_open();
 	worker_run(pid);
 	window_close();
 
-	CHECK_AT_LEAST("idle's blame", blamed_ns("victim", "idle"), 1);
+	CHECK_AT_LEAST("ns queued", booked_queued_ns("victim"), 1);
+	CHECK_NEAR("idle's blame", blamed_ns("victim", "idle"),
+		   booked_queued_ns("victim"), 2);
 	check_adds_up(_metadata);
 }
 
@@ -168,10 +176,57 @@ static void check_new_hog_is_named(struct __test_metadata *_metadata)
 	check_adds_up(_metadata);
 }
 
+#define CROWD 100
+#define SEATS 56
+#define TURN (8 * MSEC)
+
+static uint64_t blame_without_a_seat(void)
+{
+	return blamed_ns("victim", "others") + blamed_ns("victim", "expired");
+}
+
+/* The victim, which comes last in @arg, waits for each of the crowd in turn. */
+static void lead_crowd(void *arg)
+{
+	const pid_t *pids = arg;
+
+	for (int i = 0; i < CROWD; i++) {
+		worker_start(pids[i]);
+		worker_start(pids[CROWD]);
+		sleep_ns(2 * TURN);
+		wait_asleep(pids[CROWD]);
+	}
+}
+
+/* Waits with so few culprits each are divided exactly. */
+TEST_F(blame, more_neighbours_than_seats)
+{
+	uint64_t lengths[] = { 0, TURN }, seated = 0;
+	pid_t pids[CROWD + 1];
+
+	for (int i = 0; i < CROWD; i++)
+		pids[i] = worker_spawn(format("hog%d", i), 0, 2,
+				       spin_when_started, &lengths[1]);
+	pids[CROWD] =
+		worker_spawn("victim", 0, 1, spin_when_started, &lengths[0]);
+	window_open();
+	/* In the victim's own cgroup, the leader needs no seat. */
+	worker_run(worker_spawn("victim", 0, 3, lead_crowd, pids));
+	window_close();
+
+	for (int i = 0; i < CROWD; i++)
+		seated += !!blame_on(format("hog%d", i));
+	/* The kernel's threads, and this test, may have one each. */
+	CHECK_RANGE("those with a seat", seated, SEATS - 2, SEATS);
+	CHECK_NEAR("those without a seat", blame_without_a_seat(),
+		   (CROWD - seated) * TURN, 5);
+	check_adds_up(_metadata);
+}
+
 /* Past what the module can name, blame goes to others; quiet culprits make way. */
 TEST_F(blame, crowd_that_falls_quiet)
 {
-	pid_t hogs[100];
+	pid_t hogs[CROWD];
 
 	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)
 		hogs[i] = worker_spawn(format("hog%zu", i), 0, FAIR,
@@ -181,10 +236,8 @@ TEST_F(blame, crowd_that_falls_quiet)
 	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)
 		worker_start(hogs[i]);
 	suffer(2 * SEC);
-	CHECK_AT_LEAST("those without a seat",
-		       blamed_ns("victim", "others") +
-			       blamed_ns("victim", "expired"),
-		       1);
+	/* These hogs draw lots for a few long waits, so how much is up to chance. */
+	CHECK_AT_LEAST("the seats ran out", blame_without_a_seat(), 1);
 	CHECK_EXACT("unknown", blamed_ns("victim", "unknown"), 0);
 	check_adds_up(_metadata);
 

@@ -29,9 +29,17 @@ static const char *save_window(const struct pool *pool)
 /* The exit status, how lock_wait's total changed, and each gate's outcome. */
 static const char *judge(const char *before, const char *after)
 {
+	const char *report = scratch_file();
+	char *output;
+	const int status =
+		shell(format("lockstat diff %s %s --cgroup %s --json %s >%s",
+			     before, after, cgroup_path("app"), GATES, report),
+		      &output);
+
+	free(output);
 	return output_of(format(
-		"{ lockstat diff %s %s --cgroup %s --json %s; echo $?; } | jq -sc '[.[1], (.[0] | .cgroups[].metrics.lock_wait.total_ns.change, .gates[].outcome)]'",
-		before, after, cgroup_path("app"), GATES));
+		"jq -c '[%d, .cgroups[].metrics.lock_wait.total_ns.change, .gates[].outcome]' %s",
+		status, report));
 }
 
 TEST_F(compare, gate)
@@ -101,11 +109,13 @@ TEST_F(compare, merged_p99_is_that_of_the_pooled_samples)
 	const char *fast = save_host((struct naps){ NR_FAST, MSEC, taken_ns });
 	const char *slow = save_host(
 		(struct naps){ NR_SLOW, 20 * MSEC, taken_ns + NR_FAST });
-	const char *figures = output_of(format(
-		"lockstat merge %s %s | lockstat report --input - --cgroup '%s' --json | jq -r '.cgroups[].metrics.park_wait | \"count \\(.count)\\np99 \\(.p99_ns)\"'",
-		fast, slow, cgroup_path("docker-*.scope")));
+	const char *merged = scratch_file(), *figures;
 	uint64_t truth;
 
+	output_of(format("lockstat merge %s %s >%s", fast, slow, merged));
+	figures = output_of(format(
+		"lockstat report --input %s --cgroup '%s' --json | jq -r '.cgroups[].metrics.park_wait | \"count \\(.count)\\np99 \\(.p99_ns)\"'",
+		merged, cgroup_path("docker-*.scope")));
 	qsort(taken_ns, nr, sizeof(*taken_ns), ascending);
 	truth = taken_ns[nr * 99 / 100 - 1];
 	CHECK_EXACT("waits", keyed_number(figures, "count"), nr);

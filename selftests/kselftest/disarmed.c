@@ -66,6 +66,15 @@ TEST_F(disarmed, is_still_quota_bound)
 	EXPECT_EQ(NULL, metric_unavailable("throttle"));
 }
 
+static void *disarm_for_a_while(void *unused)
+{
+	sleep_ns(2 * SEC);
+	file_write(KPROBES, "0");
+	sleep_ns(3 * SEC);
+	file_write(KPROBES, "1");
+	return NULL;
+}
+
 /* Both of the window's snapshots find them armed. */
 TEST_F(rearmed, within_a_window)
 {
@@ -73,11 +82,10 @@ TEST_F(rearmed, within_a_window)
 	cgroup_limit("app", PERIOD / 10, PERIOD);
 	MUST(sandbox_override(KPROBES, "1", "1"));
 	worker_start(worker_spawn("app", 0, FAIR, spin_forever, NULL));
+	thread_start(disarm_for_a_while, NULL);
 	EXPECT_STREQ(
 		"quota-bound medium cpu.stat counts true",
 		output_of(format(
-			"(sleep 2; echo 0 >" KPROBES
-			"; sleep 3; echo 1 >" KPROBES ") &"
 			"lockstat diagnose --no-stacks --interval 8s --cgroup %s " VERDICT,
 			cgroup_path("app"))));
 }

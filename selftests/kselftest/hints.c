@@ -117,7 +117,7 @@ TEST_F(hints, make_a_lock)
 	EXPECT_FALSE(wait_of(fd, hinted->pid).flags & LOCKSTAT_EVENT_HINTED);
 }
 
-/* A deadlocked thread begins no further wait, so the census asks for itself. */
+/* A deadlocked thread begins no further wait, so a snapshot asks for itself. */
 TEST_F(hints, reach_a_wait_under_way)
 {
 	const int fd = open_app(100, 0);
@@ -148,7 +148,7 @@ static void lock_forever(void *mutex)
 	}
 }
 
-/* Neither the waker nor the census overturns a hint that a mutex is a park. */
+/* Neither the waker nor a snapshot overturns a hint that a mutex is a park. */
 TEST_F(hints, make_a_park)
 {
 	const int fd = open_app(100, 0);

@@ -148,7 +148,7 @@ static uint64_t longest_grace_period(void)
 }
 
 /* A reader that is starved of CPU time must not be so inside an RCU section. */
-TEST_F(intrusion, census_of_many_threads)
+TEST_F(intrusion, counting_many_threads)
 {
 	char modes[128] = "built-in", first[16] = "";
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kernel_spin and kernel_sleep, against what ftrace saw of the same threads. */
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/reader.h"
 #include "lib/stream.h"
 #include "lib/test.h"
 
@@ -82,6 +82,20 @@ static pid_t spawn_fight(void (*round)(struct fight *))
 	return pid;
 }
 
+/* An ftrace filter. */
+static const char *any_thread_of(pid_t pid)
+{
+	const char *filter = "";
+	glob_t threads;
+
+	MUST(!glob(format("/proc/%d/task/*", pid), 0, NULL, &threads));
+	for (size_t i = 0; i < threads.gl_pathc; i++)
+		filter = format("%s%scommon_pid == %s", filter, i ? " || " : "",
+				strrchr(threads.gl_pathv[i], '/') + 1);
+	globfree(&threads);
+	return filter;
+}
+
 static void trace_start(pid_t pid)
 {
 	rmdir(INSTANCE);
@@ -89,11 +103,7 @@ static void trace_start(pid_t pid)
 	file_write(INSTANCE "/buffer_size_kb", "4096");
 	file_write(INSTANCE "/trace_clock", "global");
 	/* set_event_pid would let in other tasks' events, around a switch. */
-	file_write(
-		INSTANCE "/events/lock/filter",
-		output_of(format(
-			"ls /proc/%d/task | sed 's/^/common_pid == /; $!s/$/ ||/' | xargs",
-			pid)));
+	file_write(INSTANCE "/events/lock/filter", any_thread_of(pid));
 	file_write(INSTANCE "/events/lock/contention_begin/enable", "1");
 	file_write(INSTANCE "/events/lock/contention_end/enable", "1");
 }

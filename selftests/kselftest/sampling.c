@@ -203,16 +203,6 @@ TEST_F(sampling, waits_side_by_side)
 		(uint64_t)(20 * sqrt((double)used_ns[1] * cell_ns) * 0.8));
 }
 
-static uint64_t row_of(const char *cgroup)
-{
-	struct snapshot *snapshot = snapshot_take();
-	const uint64_t number =
-		snapshot_row(snapshot, ROW_CGROUP, cgroup)->number;
-
-	snapshot_free(snapshot);
-	return number;
-}
-
 /* The longest holder, with 45% against 30%, has left well before the end. */
 TEST_F(sampling, an_events_main_culprit)
 {
@@ -235,7 +225,8 @@ TEST_F(sampling, an_events_main_culprit)
 			continue;
 		nr_right +=
 			event.culprit_row ==
-			row_of(actor_names[(ACTORS - nr % ACTORS) % ACTORS]);
+			row_number_of(
+				actor_names[(ACTORS - nr % ACTORS) % ACTORS]);
 		nr++;
 	}
 	CHECK_EXACT("long waits", nr, play.rounds);

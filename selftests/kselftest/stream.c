@@ -24,16 +24,6 @@ static uint64_t delay_of(unsigned int round)
 	return DELAY;
 }
 
-static uint64_t row_of(const char *cgroup)
-{
-	struct snapshot *snapshot = snapshot_take();
-	const uint64_t number =
-		snapshot_row(snapshot, ROW_CGROUP, cgroup)->number;
-
-	snapshot_free(snapshot);
-	return number;
-}
-
 /* An event names the thread, the lock, the waker and the culprit. */
 TEST_F(stream, describes_a_handoff)
 {
@@ -44,8 +34,8 @@ TEST_F(stream, describes_a_handoff)
 	struct lockstat_event event;
 	int fd;
 
-	waiter_row = row_of("waiter");
-	waker_row = row_of("waker");
+	waiter_row = row_number_of("waiter");
+	waker_row = row_number_of("waker");
 	fd = stream_of_cgroup("waiter", (struct lockstat_stream_open){});
 	handoffs_run(handoff);
 

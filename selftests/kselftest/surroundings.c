@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A verdict heeds freezers, signals, its own reader, and the host that it runs on. */
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
@@ -15,7 +16,7 @@ SANDBOX(surroundings);
 static const char *diagnosis(const char *cgroup, const char *filter)
 {
 	return output_of(format(
-		"lockstat diagnose --no-stacks --interval 1s --cgroup %s --json | jq -c '%s'",
+		"lockstat diagnose --no-stacks --interval 1s --cgroup %s --json | jq -rc '%s'",
 		cgroup_path(cgroup), filter));
 }
 
@@ -40,12 +41,28 @@ TEST_F(surroundings, frozen)
 		     diagnosis("box/app",
 			       "[.verdict, .idle, .locks.deadlocked]"));
 	cgroup_write("box", "cgroup.freeze", "0");
-	EXPECT_STREQ("\"lock-bound\"", diagnosis("box/app", ".verdict"));
+	EXPECT_STREQ("lock-bound", diagnosis("box/app", ".verdict"));
+}
+
+/* The first letter of the state, in each of the lines of ps that is about @pid. */
+static const char *states_in(const char *listing, pid_t pid)
+{
+	const char *states = "";
+
+	for (const char *line = listing; line; line = strchr(line + 1, '\n')) {
+		char *rest;
+
+		if (strtol(line, &rest, 10) == pid)
+			states =
+				format("%s%c", states, rest[strspn(rest, " ")]);
+	}
+	return states;
 }
 
 TEST_F(surroundings, stopped)
 {
 	const pid_t pid = worker_spawn("app", 0, FAIR, spin_forever, NULL);
+	const char *next_command;
 	uint32_t word = 0;
 
 	worker_start(pid);
@@ -53,11 +70,8 @@ TEST_F(surroundings, stopped)
 	EXPECT_STREQ("[\"stopped\",false,1]",
 		     diagnosis("app",
 			       "[.verdict, .idle, .waiting.stopped.threads]"));
-	EXPECT_STREQ(
-		"T",
-		output_of(format(
-			"eval %s | awk '$1 == %d { print substr($2, 1, 1) }'",
-			diagnosis("app", ".next_command"), pid)));
+	next_command = diagnosis("app", ".next_command");
+	EXPECT_STREQ("T", states_in(output_of(next_command), pid));
 
 	/* One job of two is no verdict on the cgroup, which is not idle either. */
 	worker_start(worker_spawn("app", 0, FAIR, wait_once, &word));
@@ -145,6 +159,19 @@ TEST_F(surroundings, container_without_the_hosts_cgroupfs)
 				  ".limits[0].remedies[0].kind"));
 }
 
+static void create_file(const char *path, const char *text)
+{
+	MUST(!close(creat(path, 0644)));
+	file_write(path, text);
+}
+
+static void *steal_time(void *unused)
+{
+	sleep_ns(SEC);
+	file_write("stat", "cpu  1 2 3 4 5 6 7 250 9 10\n");
+	return NULL;
+}
+
 /* The guest has neither, so its files stand in for those of a host that has. */
 TEST_F(surroundings, steal_and_sched_ext)
 {
@@ -157,14 +184,15 @@ TEST_F(surroundings, steal_and_sched_ext)
 			"[.confidence, (.remedies | length), .platform.steal_ns]"));
 
 	have_own_mounts();
-	output_of(
-		"echo 'cpu  1 2 3 4 5 6 7 100 9 10' >stat && mount --bind stat /proc/stat &&"
-		" mount -t tmpfs none /sys/kernel && mkdir /sys/kernel/sched_ext &&"
-		" echo enabled >/sys/kernel/sched_ext/state");
+	create_file("stat", "cpu  1 2 3 4 5 6 7 100 9 10\n");
+	MUST(!mount("stat", "/proc/stat", NULL, MS_BIND, NULL));
+	MUST(!mount("none", "/sys/kernel", "tmpfs", 0, NULL));
+	MUST(!mkdir("/sys/kernel/sched_ext", 0755));
+	create_file("/sys/kernel/sched_ext/state", "enabled\n");
+	thread_start(steal_time, NULL);
 	EXPECT_STREQ(
 		"[\"medium\",0,1500000000,[\"A sched_ext sc\",\"The hypervisor\"]]",
 		output_of(format(
-			"(sleep 1; echo 'cpu  1 2 3 4 5 6 7 250 9 10' >stat) &"
 			"lockstat diagnose --no-stacks --interval 3s --cgroup %s --json |"
 			" jq -c '[.confidence, (.remedies | length), .platform.steal_ns, [.doubts[][:14]]]'",
 			cgroup_path("app"))));

@@ -168,6 +168,18 @@ static void deadlock(void *unused)
 	pthread_join(thread_start(audit, NULL), NULL);
 }
 
+static size_t threads_in_futexes(pid_t pid)
+{
+	size_t nr = 0;
+	glob_t stacks;
+
+	MUST(!glob(format("/proc/%d/task/*/stack", pid), 0, NULL, &stacks));
+	for (size_t i = 0; i < stacks.gl_pathc; i++)
+		nr += !!strstr(file_read(stacks.gl_pathv[i]), "futex");
+	globfree(&stacks);
+	return nr;
+}
+
 /* It began before the recording, and its threads never run again. */
 TEST_F(sleeps, deadlock)
 {
@@ -175,9 +187,7 @@ TEST_F(sleeps, deadlock)
 	struct usage before;
 
 	worker_start(app);
-	MUST(EVENTUALLY(!status_of(
-		format("[ $(grep -l futex /proc/%d/task/*/stack | wc -l) = 3 ]",
-		       app))));
+	MUST(EVENTUALLY(threads_in_futexes(app) == 3));
 	sleep_ns(SEC);
 	before = worker_usage(app);
 	output_of(

@@ -6,7 +6,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "lib/reader.h"
 #include "lib/stream.h"
 #include "lib/test.h"
 
@@ -99,7 +98,7 @@ TEST_F(wakers, a_local_packet_is_its_senders_doing)
 	int ends[2], stream;
 	pid_t receiver;
 
-	if (*output_of("grep -hs ^backlog_napi /proc/[0-9]*/comm || true"))
+	if (!status_of("grep -qs ^backlog_napi /proc/[0-9]*/comm"))
 		SKIP(return, "threads of the kernel deliver local packets");
 	connect_locally(ends);
 	receiver = worker_spawn("app", 0, FAIR, receive, &ends[1]);

@@ -8,7 +8,7 @@ RELOADING_SANDBOX(bystanders);
 
 static int status_in_tmp(const char *command)
 {
-	return status_of(format("cd /tmp && %s", command));
+	return status_of(format("env -C /tmp %s", command));
 }
 
 TEST_F(bystanders, stress_ng)

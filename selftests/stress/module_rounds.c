@@ -232,7 +232,7 @@ void stacks_round(struct gust *gust)
 		close(stream.fd);
 }
 
-/* It waits as for a mutex, so the census reads memory that is about to go. */
+/* It waits as for a mutex, so a snapshot reads memory that is about to go. */
 static void *nap_and_exit(void *unused)
 {
 	uint32_t *word = mmap(NULL, sizeof(*word), PROT_READ | PROT_WRITE,

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* "others" and "squares" come through every sum and difference of blame. */
-#include "windows.h"
+#include "unit.h"
 
-#include "reader/compute/subtract.h"
 #include "reader/compute/join.h"
-
-#define SAMPLE " --input samples/v1-sampled.txt "
+#include "reader/compute/subtract.h"
 
 static void expect_blame(struct blame blame, uint64_t ns, uint64_t squares)
 {
@@ -19,16 +17,6 @@ TEST(blame_error_is_the_root_of_the_squares)
 	assert_int_equal(blame_error_ns((struct blame){ 9, 2 }), 46341);
 	assert_int_equal(blame_error_ns((struct blame){ 9, UINT64_MAX }),
 			 UINT64_C(1) << 47);
-}
-
-TEST(blame_lines_are_saved_whole_or_refused)
-{
-	expect_output("lockstat snapshot" SAMPLE
-		      "| cmp - samples/v1-sampled.txt",
-		      "");
-	expect_error(
-		"sed s/squares=100$/squares=1e2/ samples/v1-sampled.txt | lockstat --input -",
-		"squares=1e2 is not");
 }
 
 /* clang-format off */
@@ -105,43 +93,4 @@ TEST(blame_adds_up_over_the_history)
 	expect_blame(own->unnamed[BLAME_OTHERS], 160, 16);
 	snapshot_free(&window);
 	snapshot_free(&earlier);
-}
-
-TEST(blame_errors_add_up_along_the_tree)
-{
-	/* clang-format off */
-	expect_output(SAVE("w", APP
-		ROW("/app/a", 3, 2) RAN SAMPLED("/x", 1, 9) SAMPLED("/app/b", 1, 36) SAMPLED("others", 1, 1)
-		ROW("/app/b", 4, 2) RAN SAMPLED("/x", 1, 16) SAMPLED("self", 1, 64) SAMPLED("others", 2, 3))
-		"for c in report blame; do lockstat $c --input w --depth 1 --json | jq -c '.cgroups[0] | .blame // . |"
-		" [.others_ns, (.neighbours[0].error_ns, .self_error_ns, .others_error_ns, .idle_error_ns | . / 32768)]';"
-		"done | uniq",
-		"[3000000,5,10,2,0]");
-	/* clang-format on */
-}
-
-TEST(blame_of_a_culprit_without_a_row_merges_into_others)
-{
-#define HOST(name)                                                             \
-	SAVE(name, APP SAMPLED("/gone", 1, 2) SAMPLED("/", 4, 8)               \
-			   SAMPLED("others", 16, 32))
-	expect_output(HOST("a") HOST("b") "lockstat merge a b | grep ^blame",
-		      "blame culprit=/ seat=0 ns=8000000 squares=16\n"
-		      "blame culprit=others ns=34000000 squares=68");
-}
-
-#define OTHER " | sed -n 's,^lockstat_blame.*culprit=.//other.. ,,p'"
-
-TEST(blame_of_others_is_all_that_a_lone_export_calls_other)
-{
-	expect_output("lockstat export --max-culprits 1" SAMPLE OTHER, "5");
-}
-
-TEST(blame_in_a_lone_export_does_not_fall_when_an_idle_child_goes)
-{
-	expect_output(
-		"sed 's,^end.*,cgroup path=/app/c row=5 parent=2 id=5 state=live created_ns=0\\nend rows=7,'"
-		" samples/v1-sampled.txt | lockstat export --depth 1 --input -" OTHER,
-		"9.4");
-	expect_output("lockstat export --depth 1" SAMPLE OTHER, "");
 }

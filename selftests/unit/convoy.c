@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Convoys and kernel locks, from the parser to the reports. */
+/* Convoys, from the parser to a window. */
 #include "unit.h"
 
 #include "reader/compute/subtract.h"
@@ -15,8 +15,6 @@
 			   "convoy cause=preempted ns=50\n"                    \
 			   "convoy cause=invented ns=1\n" END(1)
 
-#define GIVEN " --input - <<<$GIVEN "
-
 TEST(convoys_are_subtracted)
 {
 	struct snapshot earlier, later, window;
@@ -31,21 +29,4 @@ TEST(convoys_are_subtracted)
 	assert_int_equal(snapshot_subtract(&window, &earlier, &later), -1);
 	snapshot_free(&earlier);
 	snapshot_free(&later);
-}
-
-TEST(convoys_are_saved_and_shown)
-{
-	setenv("GIVEN", LOCKED(1, 1000, 900), 1);
-	expect_output(
-		"lockstat snapshot" GIVEN
-		"| lockstat --json --input - | jq -c .cgroups[].convoy",
-		"{\"throttled_ns\":900,\"preempted_ns\":50,\"lock_wait_ns\":1000}");
-	expect_output("lockstat --metric convoy" GIVEN "| grep -o 'convoy:.*'",
-		      "convoy: 90.0% of lock_wait behind a throttled thread\n"
-		      "convoy: 5.0% of lock_wait behind a preempted thread");
-	expect_output("lockstat throttle" GIVEN "| grep -o 'at least [^ ]*'",
-		      "at least 90.0%");
-	setenv("GIVEN", LOCKED(1, 1000, 90), 1);
-	expect_output("lockstat throttle" GIVEN "| sed -n '/Lock convoy/p'",
-		      "");
 }

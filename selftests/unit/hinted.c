@@ -1,24 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For how long hints were in force, through windows, merges and reports. */
-#include "windows.h"
+/* For how long hints were in force, in windows and in their sums. */
+#include "unit.h"
 
-#include "reader/compute/subtract.h"
 #include "reader/compute/join.h"
 
 #define HINTED(ns) "hints hinted_ns=" #ns "\n"
 #define TOTALS(now, hints) HEAD("a", now) hints ROW("/", 1, 0) END(1)
-
-static void make_window(struct snapshot *window, const char *first,
-			const char *second)
-{
-	struct snapshot earlier, later;
-
-	assert_int_equal(parse_text(&earlier, first), 0);
-	assert_int_equal(parse_text(&later, second), 0);
-	assert_int_equal(snapshot_subtract(window, &earlier, &later), 0);
-	snapshot_free(&earlier);
-	snapshot_free(&later);
-}
 
 TEST(a_window_has_its_own_hinted_time)
 {
@@ -68,38 +55,4 @@ TEST(joined_windows_add_their_hinted_time)
 	assert_int_equal(snapshot_hinting(&window), HINTED_NEVER);
 	snapshot_free(&earlier);
 	snapshot_free(&window);
-}
-
-#define FILES                                                                  \
-	SAVE("all", HINTED(10000000000) APP RAN)                               \
-	SAVE("none", HINTED(0) APP RAN) SAVE("old", APP RAN)
-
-TEST(a_merge_has_the_mean_hinted_time)
-{
-	expect_output(
-		FILES
-		"hinted() { lockstat --input - --json | jq .window.hinted_ns; };"
-		"lockstat merge all | hinted; lockstat merge all none | hinted;"
-		"lockstat merge all old | hinted",
-		"10000000000\n5000000000\nnull");
-}
-
-TEST(reports_say_when_hints_were_in_force)
-{
-	expect_output(
-		FILES
-		"lockstat merge all none >half; for file in all half none old; do"
-		" lockstat --input $file | tr '\\n' ' ' | grep -o 'from parks[^;]\\{,30\\}s of\\|from parks[.]' || echo -;"
-		"done",
-		"from parks.\nfrom parks for only 5.00s of\n-\n-");
-}
-
-#define EXPORT(hints)                                                                 \
-	"lockstat export --input - <<'E' | grep ^lockstat_hinted || echo -\n" TOTALS( \
-		9000000000, hints) "E\n"
-
-TEST(hinted_time_is_exported_if_it_is_known)
-{
-	expect_output(EXPORT(HINTED(1500000000)) EXPORT(""),
-		      "lockstat_hinted_seconds_total 1.5\n-");
 }

@@ -2,12 +2,8 @@
 /* Units, containers and pods are told from paths and from the kubelet's logs. */
 #include "common/snapshot/names.h"
 
-#include <stdio.h>
-
 #include "common/snapshot/pods.h"
-#include "reader/render/save.h"
 #include "unit.h"
-#include "windows.h"
 
 #define HEX16 "0123456789abcdef"
 #define ID HEX16 HEX16 HEX16 HEX16
@@ -117,82 +113,76 @@ TEST(names_are_short_without_a_kubelet)
 	}
 }
 
-/* Save @text in $NAMED, named after the kubelet's files, which @list has between spaces. */
-static void name_after(const char *list, const char *text)
+/* Parse @text, and name it after the kubelet's files, which @list has between spaces. */
+static void name_after(struct snapshot *snapshot, const char *list,
+		       const char *text)
 {
-	char *copy = xstrdup(list), *rest = copy, *files[8], *saved;
-	struct snapshot snapshot;
-	size_t size, nr = 0;
-	FILE *out = open_memstream(&saved, &size);
+	char *copy = xstrdup(list), *rest = copy, *files[8];
+	size_t nr = 0;
 
 	while (rest)
 		files[nr++] = strsep(&rest, " ");
-	assert_int_equal(parse_text(&snapshot, text), 0);
-	name_pods(&snapshot, files, nr);
-	snapshot_save(out, &snapshot);
-	fclose(out);
-	setenv("NAMED", saved, 1);
-	free(saved);
+	assert_int_equal(parse_text(snapshot, text), 0);
+	name_pods(snapshot, files, nr);
 	free(copy);
+}
+
+/*
+ * @expected has each cgroup's "namespace/pod/container", as far as it is known, and
+ * then a NULL. ../commands/names.sh shows and selects cgroups that have these names.
+ */
+static void expect_names(const char *list, const char *text,
+			 const char *const expected[])
+{
+	struct snapshot snapshot;
+
+	name_after(&snapshot, list, text);
+	for (size_t i = 0; i < snapshot.nr_cgroups; i++) {
+		char *name = k8s_name(&snapshot.cgroups[i]);
+
+		assert_non_null(expected[i]);
+		assert_string_equal(name ?: "", expected[i]);
+		free(name);
+	}
+	assert_null(expected[snapshot.nr_cgroups]);
 	snapshot_free(&snapshot);
 }
 
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define TOP HEAD("i", 9) ROW("/", 1, 0)
+#define WEB "shop/web-0"
+#define WEB_APP "shop/web-0/my-app"
 #define APP_LOG "web-0_shop_my-app-" ID ".log"
+#define LOGS                                                                   \
+	"no-namespace_c-" ID3 ".log web-0_shop_proxy-" ID2                     \
+	".log README " APP_LOG
 #define POD_FOLDER "shop_web-0_" UID
 
-static void name_and_save(const char *text)
-{
-	name_after("no-namespace_c-" ID3 ".log web-0_shop_proxy-" ID2
-		   ".log README " APP_LOG,
-		   text);
-}
+/* clang-format off */
+static const char one_container[] =
+	TOP ROW(POD, 2, 1) ROW(POD "/" ID, 3, 2) END(3);
+static const char one_stray[] =
+	TOP ROW(POD, 2, 1) ROW(STRAY ID, 3, 1) END(3);
+/* clang-format on */
 
-#define NAMED " --input - <<<$NAMED "
-
-TEST(names_of_pods_are_saved_shown_and_selected)
+TEST(names_of_pods_come_from_logs)
 {
 	/* clang-format off */
-	name_and_save(HEAD("i", 9) ROW("/", 1, 0) ROW(POD, 2, 1)
-		      ROW(POD "/" ID, 3, 2) WAKEUPS(3, 30)
-		      ROW(POD "/" ID2, 4, 2) WAKEUPS(2, 20)
-		      ROW(POD "/" ID3, 5, 2) WAKEUPS(1, 10)
-		      ROW("/other", 6, 1) WAKEUPS(9, 90) END(6));
+	static const char text[] = TOP ROW(POD, 2, 1) ROW(POD "/" ID, 3, 2)
+		ROW(POD "/" ID2, 4, 2) ROW(POD "/" ID3, 5, 2)
+		ROW("/other", 6, 1) END(6);
 	/* clang-format on */
-	expect_output(
-		"lockstat --json --pod shop/web-0" NAMED
-		"| jq -c '.root, (.cgroups[].names | [.k8s_namespace, .k8s_pod, .k8s_container])'",
-		"\"" POD "\"\n"
-		"[\"shop\",\"web-0\",\"my-app\"]\n"
-		"[\"shop\",\"web-0\",\"proxy\"]\n"
-		"[\"shop\",\"web-0\",null]");
-	expect_output("lockstat --json --pod shop/web-0/proxy" NAMED
-		      "| jq -r .root",
-		      POD "/" ID2);
-	expect_output("lockstat" NAMED "| grep -o '^shop/[^ ]*'",
-		      "shop/web-0/my-app\nshop/web-0/proxy\nshop/web-0");
-	expect_output("lockstat --json --pod $' shop/web-0 \\r'" NAMED
-		      "| jq -r .root",
-		      POD);
-	expect_error("lockstat --pod ' '" NAMED, "NAMESPACE/NAME");
-	expect_error("lockstat --pod shop/web" NAMED, "no cgroup belongs");
-	expect_error("lockstat --pod web-0" NAMED, "NAMESPACE/NAME");
-	expect_output("lockstat --json --container cri-o://" ID2 NAMED
-		      "| jq -r .root",
-		      POD "/" ID2);
+
+	expect_names(LOGS, text,
+		     NAMES("", WEB, WEB_APP, WEB "/proxy", WEB, ""));
 }
 
 TEST(names_of_containers_outside_their_pod)
 {
-	name_and_save(HEAD("i", 9) ROW("/", 1, 0) ROW(POD, 2, 1)
-			      ROW(STRAY ID, 3, 1) END(3));
-	expect_output("lockstat --json --pod shop/web-0" NAMED "| jq -r .root",
-		      STRAY ID);
-	name_and_save(HEAD("i", 9) ROW("/", 1, 0) ROW(STRAY ID, 3, 1)
-			      ROW(STRAY ID2, 4, 1) END(3));
-	expect_error("lockstat --pod shop/web-0" NAMED, "is both");
+	expect_names(LOGS, one_stray, NAMES("", WEB, WEB_APP));
+	expect_names(LOGS, TOP ROW(STRAY ID, 3, 1) ROW(STRAY ID2, 4, 1) END(3),
+		     NAMES("", WEB_APP, WEB "/proxy"));
 }
-
-#define ROOT " --json" NAMED "| jq -r .root"
 
 /* The kubelet cuts the log's name, and with it the id. */
 TEST(names_of_pods_with_long_names)
@@ -200,22 +190,21 @@ TEST(names_of_pods_with_long_names)
 	static const struct {
 		int pod_len;
 		const char *container;
-	} cases[] = { { 174, "\"my-app\"" },
-		      { 230, "\"my-app\"" },
-		      { 231, "null" } };
+	} cases[] = { { 174, "my-app" }, { 230, "my-app" }, { 231, "none" } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		char *log =
 			xasprintf("%0*d_shop_my-app-" ID, cases[i].pod_len, 0);
 		char *list = xasprintf("%.251s.log " POD_FOLDER, log);
+		const struct cgroup *cgroup;
+		struct snapshot snapshot;
 
-		name_after(list,
-			   HEAD("i", 9) ROW("/", 1, 0) ROW(POD, 2, 1)
-				   ROW(POD "/" ID, 3, 2) WAKEUPS(3, 30) END(3));
-		expect_output(
-			"lockstat --json" NAMED
-			"| jq '.cgroups[].names | select(.k8s_pod) | .k8s_container'",
-			cases[i].container);
+		name_after(&snapshot, list, one_container);
+		cgroup = snapshot_find_path(&snapshot, POD "/" ID);
+		assert_non_null(cgroup->k8s[K8S_POD]);
+		assert_string_equal(cgroup->k8s[K8S_CONTAINER] ?: "none",
+				    cases[i].container);
+		snapshot_free(&snapshot);
 		free(log);
 		free(list);
 	}
@@ -223,76 +212,21 @@ TEST(names_of_pods_with_long_names)
 
 TEST(names_of_pods_without_logs_of_containers)
 {
-	name_after(POD_FOLDER,
-		   HEAD("i", 9) ROW("/", 1, 0) ROW(POD, 2, 1)
-			   ROW(POD "/" ID, 3, 2) WAKEUPS(3, 30) END(3));
-	expect_output("lockstat --pod shop/web-0" ROOT, POD);
-	name_after(POD_FOLDER, HEAD("i", 9) ROW("/", 1, 0) ROW(POD, 2, 1)
-				       ROW(STRAY ID, 3, 1) END(3));
-	expect_output("lockstat --pod shop/web-0" ROOT, STRAY ID);
+	expect_names(POD_FOLDER, one_container, NAMES("", WEB, WEB));
+	expect_names(POD_FOLDER, one_stray, NAMES("", WEB, WEB));
 }
 
 TEST(names_of_sandboxed_pods)
 {
+	/* clang-format off */
 	/* Kata: no cgroup has a container's id. */
-	name_after(APP_LOG " " POD_FOLDER,
-		   HEAD("i", 9) ROW("/", 1, 0) ROW("/kata_overhead/" ID2, 2, 1)
-			   WAKEUPS(1, 10) ROW(POD, 3, 1)
-				   ROW(POD "/kata_" ID2, 4, 3) WAKEUPS(3, 30)
-					   END(4));
-	expect_output("lockstat" NAMED
-		      "--json | jq -r '.cgroups[].names.k8s_pod'",
-		      "web-0\nweb-0");
-	expect_output("lockstat --pod shop/web-0" ROOT, POD);
-	expect_error("lockstat --pod shop/web-0/my-app" NAMED, "Under Kata");
-
+	static const char kata[] = TOP ROW("/kata_overhead/" ID2, 2, 1)
+		ROW(POD, 3, 1) ROW(POD "/kata_" ID2, 4, 3) END(4);
 	/* gVisor: the container's cgroup is there, and empty. */
-	name_after(APP_LOG,
-		   HEAD("i", 9) "threads core_scheduled=0\n" ROW("/", 1, 0)
-			   ROW(POD, 2, 1) ROW(POD "/" ID2, 3, 2) WAKEUPS(3, 30)
-				   ROW(POD "/" ID, 4, 2) END(4));
-	expect_output("lockstat --pod shop/web-0" ROOT, POD);
-	expect_error("lockstat diagnose --pod shop/web-0/my-app" NAMED,
-		     "--pod shop/web-0");
-	expect_error("lockstat diagnose --container " ID NAMED, "sandbox");
-}
+	static const char gvisor[] = TOP ROW(POD, 2, 1)
+		ROW(POD "/" ID2, 3, 2) ROW(POD "/" ID, 4, 2) END(4);
+	/* clang-format on */
 
-TEST(names_of_containers_select_them)
-{
-#define ECS "/ecs/" TASK "/" TASK
-	name_and_save(HEAD("i", 9) ROW("/", 1, 0) ROW(ECS "-123", 2, 1) ROW(
-		ECS "-12", 3,
-		1) ROW("/a.service/libpod-payload-f" HEX16 HEX16 HEX16
-		       "123456789abcdef",
-		       4, 1) END(4));
-	expect_output("lockstat --container " TASK "-12" ROOT, ECS "-12");
-	expect_output("lockstat --container ecs:" TASK "-123" ROOT, ECS "-123");
-	expect_error("lockstat --container " TASK NAMED, "give more of it");
-	expect_output("lockstat --container podman:f0123456789a" ROOT
-		      "| cut -c-20",
-		      "/a.service/libpod-pa");
-}
-
-TEST(names_lead_for_victims_and_culprits)
-{
-#define SCENE                                                                                    \
-	SAVE("w",                                                                                \
-	     ROW("/system.slice/backup.service", 2, 1)                                           \
-		     RAN ROW(POD, 3, 1) "k8s namespace=shop pod=web-0\n" ROW(                    \
-			     POD "/" ID, 4,                                                      \
-			     3) "k8s namespace=shop pod=web-0 container=app\n" WAITS_1MS(wakeup, \
-											 8000)   \
-			     BLAME("/system.slice/backup.service", 8000))
-	expect_output(
-		SCENE
-		"lockstat blame --top 1 --input w | grep -o '^shop/[a-z0-9/-]*\\| backup.service' | head -2",
-		"shop/web-0/app\n backup.service");
-	expect_output(
-		SCENE
-		"lockstat diagnose --input w | grep -o 'kubepods\\|system.slice\\|backup.service ran\\|blame --pod [^ ]*'",
-		"backup.service ran\nblame --pod shop/web-0/app");
-	expect_output(
-		SCENE
-		"sed -i '1s/window/snapshot/; /^window/d' w; lockstat export --exclude /system.slice --input w | grep -o ',\\(culprit_\\)\\?name=.*'",
-		",culprit_name=\"other cgroups\"} 1\n,culprit_name=\"backup.service\"} 1\n,name=\"(overflow)\"} 1\n,name=\"/\"} 1\n,name=\"shop/web-0/app\"} 1");
+	expect_names(APP_LOG " " POD_FOLDER, kata, NAMES("", WEB, WEB, WEB));
+	expect_names(APP_LOG, gvisor, NAMES("", WEB, WEB, WEB_APP));
 }

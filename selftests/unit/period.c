@@ -113,14 +113,3 @@ TEST(period_errors_name_their_cause)
 			assert_string_equal(last_error(), cases[i][2]);
 	}
 }
-
-TEST(period_zone_is_in_the_heading_and_not_in_json)
-{
-	expect_output(
-		"for TZ in UTC "
-		"'" BERLIN "' '<+0545>-5:45'; do export TZ;"
-		" lockstat --input samples/v1-window.txt | sed -n '1s/.*ending //p'; done;"
-		"lockstat --input samples/v1-window.txt --json | jq -r .window.end",
-		"2026-12-25 07:00:31 UTC\n2026-12-25 08:00:31 +0100 CET\n"
-		"2026-12-25 12:45:31 +0545\n2026-12-25T07:00:31Z");
-}

@@ -6,10 +6,10 @@
  */
 #include "unit.h"
 
-#include <fcntl.h>
+#include <unistd.h>
 #include <math.h>
 
-#include "scene.h"
+#include "../scenes/scene.h"
 #include "tracer/import/import.h"
 #include "tracer/model/objective.h"
 #include "tracer/spans/build.h"
@@ -169,15 +169,20 @@ static void compare_with_theory(struct queue queue, enum server server)
 	struct workload workload;
 	struct traced_threads traced;
 	struct span_log *log;
-	int fd;
+	FILE *waits = tmpfile(), *spans = tmpfile();
 
+	if (!waits || !spans)
+		die("tmpfile failed");
+	scene_write_to(waits, spans);
 	make_scene(queue, server);
-	recording = recording_open(getenv("REC"));
-	fd = open(getenv("SPANS") ?: "", O_RDONLY);
-	if (!recording || fd < 0)
+	if (fseek(waits, 0, SEEK_SET) || fseek(spans, 0, SEEK_SET))
+		die("fseek failed");
+	recording = recording_read(waits, "scene");
+	if (!recording)
 		die("%s", last_error());
 	traced_build(&traced, recording);
-	log = span_log_read(fd, "log", &traced, &(struct import_options){ 0 });
+	log = span_log_read(dup(fileno(spans)), "log", &traced,
+			    &(struct import_options){ 0 });
 	if (!log)
 		die("%s", last_error());
 	or_die(workload_from_spans(&workload, log, &traced));
@@ -191,6 +196,7 @@ static void compare_with_theory(struct queue queue, enum server server)
 	traced_free(&traced);
 	span_log_free(log);
 	recording_close(recording);
+	fclose(spans);
 }
 
 TEST(queueing_m_m_1)

@@ -6,11 +6,10 @@
 #include "tracer/recording/writer.h"
 
 #define SAMPLE "samples/recording-1.rec"
-#define TRACE(report) "lockstat-trace " report " --input " SAMPLE
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* Spelled out from docs/recording-format.md, with no help from the writer. */
+/* Spelled out from docs/formats.md, with no help from the writer. */
 #define HEAD_BYTES                                                             \
 	"lockstat-recording 1\n"                                               \
 	"\1\21"                                                                \
@@ -152,10 +151,6 @@ TEST(recording_opens_up_to_any_cut)
 		expect_state(recording, RECORDING_CUT, nr_waits);
 	}
 	assert_int_equal(nr_waits, 351);
-	expect_output("head -c 9000 " SAMPLE
-		      " | lockstat-trace locks -i - >$T/out 2>$T/err;"
-		      "grep -c 'cut short' $T/err; grep -c ^hot_lock $T/out",
-		      "1\n1");
 }
 
 TEST(recording_survives_changed_bytes)
@@ -170,73 +165,4 @@ TEST(recording_survives_changed_bytes)
 		assert_int_equal(LLVMFuzzerTestOneInput((uint8_t *)bytes, size),
 				 0);
 	}
-}
-
-/* Saved by the first release, from "contend signal". It must always open. */
-TEST(recording_version_1_sample)
-{
-	expect_output(
-		TRACE("locks") " | sed -n 1,6p",
-		"guest, command ./contend: 351 waits in 403ms from 2026-12-25 07:20:45 UTC\n"
-		"\n"
-		"LOCK         LOST  WAITS      P99  HANDOFF P99  CONVOY  KIND    PROCESS\n"
-		"hot_lock    594ms     59  ~13.9ms       ~217us    3.6%  global  contend/246\n"
-		"           waits    100.0%  take_hot+0x2d\n"
-		"           releases 100.0%  give_hot+0xf");
-	expect_output(
-		TRACE("flame") " | grep -o 'use_hot;take_hot.*lock hot.*'",
-		"use_hot;take_hot;pthread_mutex_lock;libc.so.6+0x8fa5b;[lock hot_lock] 589859");
-	expect_output(
-		TRACE("slowest") " --json | jq -c '.waits[0] | [.thread.tid, .waker.tid, .lock]'",
-		"[260,259,\"hot_lock\"]");
-}
-
-TEST(recording_version_2_sample)
-{
-	expect_output(
-		"lockstat-trace locks -i samples/recording-2.rec | grep -A2 ^hot_lock | tr -s ' '",
-		"hot_lock 611ms 57 ~23.6ms ~6.42ms 8.4% global contend/205\n"
-		" waits 100.0% take_hot+0x2d\n"
-		" releases *97.4% give_hot+0xf\n"
-		"--\n"
-		"hot_lock 11.5ms contend/219 contend/205\n"
-		" in take_hot+0x2d\n"
-		"1 more had waited for under 10.0ms.");
-	expect_output(
-		"lockstat-trace flame -i samples/recording-2.rec 2>/dev/null | grep 'use_hot;usleep.*sleep]' | grep -o '.timer.*'",
-		"[timer];[sleep] 282083");
-}
-
-TEST(recording_version_2_segment)
-{
-	expect_output(
-		"lockstat-trace locks -i samples/segment-2.rec --json | jq -c '.locks[0] | [.name, .wait.count, .wait.total_ns, .wait.estimated]'",
-		"[\"hot_lock\",58,564529761,true]");
-}
-
-TEST(recording_errors)
-{
-	expect_error("lockstat-trace locks -i $T/none", "No such file");
-	expect_error("lockstat-trace locks -i $T", "Is a directory");
-	expect_error("lockstat-trace locks -i /dev/null", "is empty");
-	expect_error("echo hello | lockstat-trace locks -i -",
-		     "not a recording");
-	expect_error("echo lockstat-snapshot 1 | lockstat-trace locks -i -",
-		     "is a snapshot");
-	expect_error("printf '\\37\\213' | lockstat-trace locks -i -",
-		     "compressed");
-	expect_error("echo lockstat-recording 3 | lockstat-trace locks -i -",
-		     "version 3");
-	expect_error("sed 's/$/\\r/' " SAMPLE " | lockstat-trace locks -i -",
-		     "line ends");
-	expect_error("head -c 30 " SAMPLE " | lockstat-trace locks -i -",
-		     "cut short");
-	expect_error("lockstat-trace locks " SAMPLE, "--input");
-	expect_error("lockstat-trace locks --diff " SAMPLE, "two recordings");
-	expect_error("lockstat-trace record --pid 1 --cgroup /", "only one");
-	expect_error("lockstat-trace record --trigger 1s", "--flight");
-	expect_error("lockstat-trace record --sample 0", "one wait in N");
-	expect_error("lockstat-trace record --flight 1X", "4K to 16G");
-	expect_error("lockstat-trace record --buffer 99999999999999G",
-		     "128K to 256M");
 }

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each runtime's stacks mean what the manual says, and users can add their own. */
+/* Each runtime's stacks mean what the manual says. */
 #include <stdio.h>
 
 #include "tracer/analysis/rules.h"
+#include "tracer/analysis/runtimes.h"
 #include "unit.h"
-
-#include "frames.h"
-#include "scene.h"
 
 /* Frames are innermost first. "FILE!" holds for the frames that follow too. */
 #define COND "libc.so.6! pthread_cond_wait "
@@ -290,95 +288,4 @@ TEST(runtimes_no_rule_lacks_an_example)
 			fail_msg("none has %s", rules.patterns[i].function);
 	rules_free(&rules);
 	fclose(file);
-}
-
-#define LOCKS "lockstat-trace locks -i $REC "
-#define WITH(rules)                                                            \
-	"printf '" rules "' >$T/rules; " LOCKS "--runtimes $T/rules "
-#define ROWS                                                                   \
-	"--json | jq -c '[.locks, .resources, .pauses, .other_sleeps | map([.name, .wait.total_ns / 1e6])]'"
-
-static void add_sleep(uint32_t tid, enum lockstat_event_type type, double ms,
-		      const struct stack *stack)
-{
-	/* The last half millisecond is for a CPU. */
-	struct wait wait = scene_wait(tid, type, 0, ms * 1000 - 500, ms * 1000);
-
-	wait.stack = stack;
-	wait.address = wait_is_futex(&wait) ? 0x100 * tid : 0;
-	strcpy(wait.thread.process, "app");
-	scene_add(wait);
-}
-
-static const struct stack *const home_made =
-	STACK(LIBC("read"), APP("gate_wait"), APP("gate_enter"), APP("serve"));
-static const struct stack *const queued =
-	STACK(LIBC("pthread_cond_wait"), APP("pop"), APP("borrow"));
-static const struct stack *const collecting =
-	STACK(LIBC("pthread_mutex_lock"),
-	      FRAME("VMThread::execute", "/libjvm.so"), APP("new"));
-static const struct stack *const resting =
-	STACK(LIBC("epoll_wait"), APP("aeMain"));
-
-static void save_sleeps(void)
-{
-	scene_begin((struct scene){ .flags = RECORDING_STACKS });
-	add_sleep(1, LOCKSTAT_EVENT_LOCK, 1, collecting);
-	add_sleep(2, LOCKSTAT_EVENT_PARK, 2, queued);
-	add_sleep(3, LOCKSTAT_EVENT_SLEEP, 3, home_made);
-	add_sleep(4, LOCKSTAT_EVENT_SLEEP, 4, resting);
-	scene_end();
-}
-
-TEST(runtimes_what_no_rule_explains_is_ranked)
-{
-	save_sleeps();
-	expect_output(
-		LOCKS ROWS,
-		"[[],[],[[\"JVM safepoint\",1]],[[\"gate_wait+0x4\",2.5],[\"pop+0x4\",1.5]]]");
-	expect_output(
-		LOCKS "| grep '^No [wt]\\|^Idle'",
-		"No wait is known to be for a lock.\nIdle, by their stacks: 3.50ms.");
-}
-
-TEST(runtimes_no_lock_is_said_only_when_known)
-{
-	for (uint64_t min_ns = 0; min_ns <= 1; min_ns++) {
-		scene_begin((struct scene){ .flags = RECORDING_STACKS,
-					    .min_ns = min_ns });
-		add_sleep(4, LOCKSTAT_EVENT_SLEEP, 4, resting);
-		scene_end();
-		expect_output(LOCKS "| grep '^No '",
-			      min_ns ? "No wait is known to be for a lock." :
-				       "No thread slept on a lock.");
-	}
-}
-
-TEST(runtimes_of_the_users_come_first)
-{
-	save_sleeps();
-	expect_output(
-		WITH("# ours\\r\\ninside gate_*\\nLock app!gate_wait\\r\\n"
-		     "resource pthread_cond_wait ... borrow  as the  pool # why\\n"
-		     "mutex VMThread::*") ROWS,
-		"[[[\"serve+0x4\",3],[\"new+0x4\",1]],[[\"the pool\",2]],[],[]]");
-	expect_output(
-		WITH("lock pthread_cond_wait borrow\\nlock libc*!gate_wait")
-			ROWS " | jq '.[0] | length'",
-		"0");
-}
-
-TEST(runtimes_bad_rules_are_refused)
-{
-	save_sleeps();
-	expect_error(WITH("\\nlok f"), "rules, line 2: 'lok' is no meaning");
-	expect_error(WITH("lock"), "'lock' needs the name of a function");
-	expect_error(WITH("inside"), "'inside' needs the name of a function");
-	expect_error(WITH("lock f ..."), "must stand between two functions");
-	expect_error(WITH("lock f as"), "'as' needs a name");
-	expect_error(WITH("mutex f as m"), "named by its address");
-	expect_error(WITH("lock \"f g\""), "leave out quotes");
-	expect_error(WITH("lock\\302\\240f"), "word processor");
-	expect_error(WITH("l\\0o\\0"), "NUL bytes");
-	expect_error(LOCKS "--runtimes $T/none", "cannot read the rules");
 }

@@ -9,8 +9,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "common/util.h"
+#include "../scenes/random.h"
 #include "common/snapshot/snapshot.h"
+#include "common/util.h"
 
 /* cmocka has a fail() of its own. */
 #undef fail
@@ -26,14 +27,9 @@ void add_test(const char *name, CMUnitTestFunction function);
 	}                                                                      \
 	static void test_##name(void **state)
 
-/* The same sequence in every run of a test. */
-uint64_t next_random(void);
 int parse_text(struct snapshot *snapshot, const char *text);
-
-/* These run a shell command, in which $T is a scratch folder. */
-void expect_output(const char *command, const char *expected);
-/* It must exit with 2, having printed one line that holds @cause and a remedy. */
-void expect_error(const char *command, const char *cause);
+void make_window(struct snapshot *window, const char *first,
+		 const char *second);
 
 /* Pieces of snapshots. */
 #define HEAD(instance, now)                                                    \

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parsing snapshots, and subtracting them across cgroups' comings and goings. */
+#include "reader/compute/subtract.h"
 #include "reader/compute/view.h"
 #include "unit.h"
-#include "reader/compute/subtract.h"
 
 /* clang-format off */
 static const char before[] = HEAD("a", 100)

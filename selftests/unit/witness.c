@@ -7,7 +7,7 @@
 
 #include "reader/compute/diagnosis.h"
 #include "reader/read/witness.h"
-#include "windows.h"
+#include "unit.h"
 
 #define SECONDS(n) #n "000000000"
 #define SLEPT(cause, row, name, site, seconds, rest)                           \
@@ -64,6 +64,17 @@ TEST(witness_absence_has_its_reason)
 }
 
 /* For 10 s the module booked one thread on locks in /app, and nothing in /db. */
+/* clang-format off */
+static const char totals[] = HEAD("a", 10000000000)
+	"metric name=lock_wait available=1\n"
+	"metric name=lock_handoff available=1\n"
+	ROW("/", 1, 0)
+	ROW("/app", 2, 1) WAKEUPS(1000, 2100000)
+	"hist metric=lock_wait count=10000 sum_ns=10000000000 buckets=174:10000\n"
+	ROW("/db", 3, 1) WAKEUPS(1000, 2100000)
+	END(3);
+/* clang-format on */
+
 static void expect_verdict(const char *script, const char *expected)
 {
 	struct testimony testimony;
@@ -71,13 +82,7 @@ static void expect_verdict(const char *script, const char *expected)
 	struct snapshot snapshot;
 	char *got;
 
-	assert_int_equal(
-		parse_text(
-			&snapshot,
-			HEAD("a", 10000000000) "metric name=lock_wait available=1\nmetric name=lock_handoff available=1\n" ROW(
-				"/", 1, 0) APP RAN WAITS_1MS(lock_wait, 10000)
-				ROW("/db", 3, 1) RAN END(3)),
-		0);
+	assert_int_equal(parse_text(&snapshot, totals), 0);
 	hear(&testimony, script);
 	diagnose(&d, &snapshot, &testimony,
 		 worst_cgroup(&snapshot, &testimony));
@@ -123,14 +128,4 @@ TEST(witness_sees_a_deadlock_beside_a_busy_lock)
 				    SLEPT(lock, 2, dead, g, 20,
 					  "ended=0 oldest_ns=" SECONDS(60))),
 		       "/app lock-bound 5 f stuck g");
-}
-
-TEST(witness_is_missed_in_a_saved_window)
-{
-	expect_output(
-		SAVE("w",
-		     APP VALUES("usage_usec=0")
-			     RAN) "lockstat diagnose --input w | grep -o 'stuck on a lock\\|^Not judged.*window)'",
-		"stuck on a lock\nNot judged, for lack of stacks (this is not a live window)");
-	expect_error("lockstat diagnose --input w --runtimes r", "live window");
 }

@@ -8,6 +8,7 @@
 #include "reader.h"
 #include "util.h"
 
+#define REMEDIES sibling_program("lib/remedies.sh")
 #define KINDS "[(.limits // .cgroups // [.])[].remedies[].kind]"
 
 const char *advice_ask(const char *report, const char *cgroup, uint64_t ns)
@@ -20,9 +21,7 @@ const char *advice_ask(const char *report, const char *cgroup, uint64_t ns)
 			 ns, window));
 	snprintf(command, sizeof(command), "lockstat %s --input %s --cgroup %s",
 		 report, window, cgroup_path(cgroup));
-	output_of(format(
-		"%s | sed -n '/^\\(For\\|Limit\\|Verdict\\)/,$s/^/#   /p' >&2",
-		command));
+	output_of(format("%s show %s", REMEDIES, command));
 	return command;
 }
 
@@ -37,10 +36,6 @@ void advice_follow(const char *command, const char *kind)
 	const char *place = output_of(format("%s --json | jq -e '" KINDS
 					     " | index(\"%s\")'",
 					     command, kind));
-	const char *lines = output_of(format(
-		"%s | awk '/^  (Change|Or): / { n++ } n == %s + 1 && /^    /'",
-		command, place));
 
-	MUST(*lines);
-	output_of(format("set -e\n%s", lines));
+	output_of(format("%s follow %s %s", REMEDIES, place, command));
 }

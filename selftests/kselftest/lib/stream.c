@@ -10,6 +10,7 @@
 #include "../../../uapi/lockstat.h"
 #include "cgroup.h"
 #include "util.h"
+#include "snapshot.h"
 
 int stream_open(struct lockstat_stream_open args)
 {
@@ -81,4 +82,14 @@ int stream_hint(int fd, const struct lockstat_hint *hints, uint32_t nr)
 	for (uint32_t i = 0; i < nr; i++)
 		args.hints[i] = hints[i];
 	return ioctl(fd, LOCKSTAT_STREAM_HINTS, &args) ? errno : 0;
+}
+
+uint64_t row_number_of(const char *cgroup)
+{
+	struct snapshot *snapshot = snapshot_take();
+	const uint64_t number =
+		snapshot_row(snapshot, ROW_CGROUP, cgroup)->number;
+
+	snapshot_free(snapshot);
+	return number;
 }

@@ -22,5 +22,7 @@ bool stream_next(int fd, struct lockstat_event *event);
 struct lockstat_stream_stats stream_stats(int fd);
 /* Returns the errno, or 0. */
 int stream_hint(int fd, const struct lockstat_hint *hints, uint32_t nr);
+/* The number by which events name that cgroup. */
+uint64_t row_number_of(const char *cgroup);
 
 #endif /* KSELFTEST_STREAM_H */

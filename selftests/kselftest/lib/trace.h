@@ -3,6 +3,7 @@
 #ifndef KSELFTEST_TRACE_H
 #define KSELFTEST_TRACE_H
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -31,20 +32,12 @@
 	}                                                                      \
 	FIXTURE_DATA(name)
 
-/* Returns the number that the command printed. */
-static inline uint64_t record(const char *options, const char *command)
-{
-	return strtoull(output_of(format("lockstat-trace record %s -- %s",
-					 options, command)),
-			NULL, 10);
-}
-
 /* Starts "lockstat-trace @arguments", and waits until said says @ready. */
 static inline pid_t trace_start(const char *arguments, const char *ready)
 {
 	pid_t pid;
 
-	output_of(": >said");
+	MUST(!close(creat("said", 0600)));
 	pid = fork();
 	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -74,38 +67,11 @@ static inline const char *trace_query(const char *arguments, const char *filter)
 				arguments, filter));
 }
 
-static inline uint64_t trace_number(const char *arguments, const char *filter)
-{
-	return strtoull(trace_query(arguments, filter), NULL, 10);
-}
-
 #define EXPECT_TEXT(expected, text)                                            \
 	do {                                                                   \
 		const char *text_ = (text);                                    \
                                                                                \
 		EXPECT_STREQ(expected, text_);                                 \
 	} while (0)
-
-/*
- * Expects the first lock to be "KIND NAME WAITING-FUNCTION", less the offsets and
- * template arguments that the compiler chooses. Yields its total. It runs jq
- * only once, since that takes longer than all the rest.
- */
-#define FIRST_LOCK(expected) first_lock(_metadata, expected)
-
-static inline uint64_t first_lock(struct __test_metadata *_metadata,
-				  const char *expected)
-{
-	char *lock;
-	const uint64_t total = strtoull(
-		trace_query(
-			"locks",
-			".locks[0] | [.wait.total_ns, .kind, .name, .waiting_sites[0].function] | "
-			"join(\" \") | gsub(\"[+]0x[0-9a-f]+|<[a-z]+>\"; \"\")"),
-		&lock, 10);
-
-	EXPECT_STREQ(expected, lock + !!*lock);
-	return total;
-}
 
 #endif /* KSELFTEST_TRACE_H */
