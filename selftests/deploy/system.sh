@@ -51,16 +51,11 @@ as_system_root() {
 # boot_system SHARE JOB: boot $SYSTEM with systemd, and run SHARE/test-guest.
 # SHARE takes the checkout's place, so the guest has only what it installs.
 boot_system() {
-	# The system brings its own kernel, which its headers are sure to match.
-	# shellcheck disable=SC2317 # describe_machine calls them
-	{
-		kernel_root() { echo "$SYSTEM/tree"; }
-		guest_image() { echo "$SYSTEM"; }
-	}
 	rm -rf "$2"
 	mkdir -p "$2"
 	install -D "$TOP/selftests/deploy/guest-init" -t "$1/selftests/rig"
-	describe_machine smp
+	# The system brings its own kernel, which its headers are sure to match.
+	DISK=$SYSTEM describe_machine smp "$SYSTEM/tree"
 	TOP=$1 attach "$2" "$2"
 	timeout --foreground -k 5 "${TIMEOUT:-3600}" "$QEMU" "${MACHINE[@]}" \
 		"${HOST_SIDE[@]}" -smp 2 -m 3G -global virtio-blk-device.serial=run \

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Turns the lines of 'experiment' into the table of docs/whatif.md, and fails if
+# Turns the lines of 'experiment' into a table, and fails if
 # a target is missed. A trial is two lines: its own fix, then the best rival.
 #
 #   result SCENARIO SEED FIX EXPECTED CANDIDATE RANK VERDICT P99 MODEL PREDICTED REALISED

@@ -29,8 +29,18 @@ initramfs() {
 		"$(sha256sum <"$RIG/initramfs-init")" "${BOOT_MODULES[@]}"
 }
 
-# describe_machine PROFILE: set MACHINE to the options that booting and resuming
-# have in common. There is no network device.
+# [DISK=folder] describe_machine PROFILE [KERNEL-ROOT]: set MACHINE to the options that
+# booting and resuming have in common. There is no network device.
+#
+#   icount     1 CPU, whose clock counts instructions at 4 ns each and skips idle time
+#   icount0    the same at 1 ns, for counting instructions
+#   icount0x2  2 CPUs that take turns on that clock, for counting a migration's
+#   icount0x4  4 such CPUs; with busyidle loaded, each has a quarter of the speed
+#   wide       64 possible CPUs, for what the module keeps for each
+#   smp        4 CPUs in parallel on the host's clock, for races
+#   metal      smp with the hypervisor hidden, so that spinlocks are traced
+#   rough      smp with full preemption and no usable TSC
+#   unstable   icount0 with no usable TSC
 describe_machine() {
 	local kernel initramfs disk settle=0 shift=2 board=pc cpu=max,la57=off
 	local options='console=ttyS0 loglevel=5 panic=-1 oops=panic tsc=reliable'
@@ -80,7 +90,7 @@ describe_machine() {
 	fi
 	# pc computes its interrupt routing in AML, which takes minutes under KASAN.
 	[[ $KERNEL != debug ]] || board=q35
-	kernel=$(kernel_root)
+	kernel=${2:-$(kernel_root)}
 	initramfs=$(initramfs "$kernel")
 	MACHINE+=(
 		-nodefaults -no-user-config -display none -no-reboot

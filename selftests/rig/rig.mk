@@ -10,7 +10,7 @@ export CMD
 .PHONY: guest-build vm-run vm-shell demo test stress bench lint format
 .PHONY: fuzz test-host bench-host
 .PHONY: test-all test-configs bench-requests bench-whatif bench-causes
-.PHONY: test-release test-cost test-software test-traces promises
+.PHONY: test-release test-cost test-software test-traces test-manual promises
 
 guest-build:
 	@$(RIG)/build module reader
@@ -22,7 +22,10 @@ vm-shell: guest-build
 	@$(RIG)/vm
 
 demo: guest-build
-	@PROFILE=smp $(RIG)/vm selftests/demo/demo
+	@selftests/demo/run demo
+
+test-manual: guest-build
+	@selftests/demo/run manual
 
 test:
 	@$(RIG)/test
@@ -58,13 +61,13 @@ bench:
 	@$(RIG)/bench
 
 bench-requests:
-	@selftests/requests/run scale
+	@BENCH=requests $(RIG)/bench
 
 bench-whatif:
-	@selftests/requests/run experiment
+	@BENCH=whatif $(RIG)/bench
 
 bench-causes:
-	@selftests/causes/run
+	@BENCH=causes $(RIG)/bench
 
 lint:
 	@$(RIG)/lint $(CHECKS)
