@@ -71,9 +71,8 @@ static void add_victim(struct page *page, const struct snapshot *snapshot,
 			continue;
 		}
 		contest = find_contest(snapshot, entry->cgroup, culprit->path);
-		label = path_label(snapshot, culprit->path);
-		add_cause(page, samples, label, culprit->blame, &contest);
-		free(label);
+		add_cause(page, samples, shown_at(snapshot, culprit->path),
+			  culprit->blame, &contest);
 	}
 	if (streq(others_words(entry), unnamed_words[BLAME_OTHERS]))
 		blame_add(&others, rest);

@@ -54,12 +54,11 @@ void print_heading(FILE *out, const struct view *view)
 
 	for (size_t i = 0;
 	     i < view_nr_roots(view) && view_root(view, i)->parent; i++) {
-		char *root =
-			path_label(view->snapshot, view_root(view, i)->path);
+		const char *root =
+			shown_at(view->snapshot, view_root(view, i)->path);
 		char *longer = xasprintf("%s%s%s", text,
 					 i ? " and " : ", under ", root);
 
-		free(root);
 		free(text);
 		text = longer;
 	}
@@ -102,11 +101,6 @@ static char *label(const char *path, const struct cgroup *cgroup,
 	free(name);
 	free(raw);
 	return text;
-}
-
-char *path_label(const struct snapshot *snapshot, const char *path)
-{
-	return xstrdup(shown_at(snapshot, path));
 }
 
 char *entry_label(const struct entry *entry)

@@ -20,9 +20,7 @@ void print_heading(FILE *out, const struct view *view);
 void print_remedies(FILE *out, const struct remedies *remedies);
 /* What the figures leave out: drops, rows, and metrics that were not measured. */
 void print_caveats(FILE *out, const struct snapshot *snapshot);
-/* Escaped, with its Kubernetes name if it has one. The caller frees it. */
-char *path_label(const struct snapshot *snapshot, const char *path);
-/* Likewise, with a word on what kind of row it is. The caller frees it. */
+/* The escaped name, with a word on what kind of row it is. The caller frees it. */
 char *entry_label(const struct entry *entry);
 
 /* A phrase on the waits under way in that state. The caller frees it. */

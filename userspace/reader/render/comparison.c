@@ -176,14 +176,14 @@ static void add_metric(struct page *page, const struct pair *pair,
 static char *pair_label(const struct comparison *comparison,
 			const struct pair *pair)
 {
-	const struct side *sides = comparison->sides;
-	const char *after = shown_at(sides[comparison->nr_baselines].snapshot,
-				     pair->after_path);
+	const char *after =
+		shown_at(last_side(comparison)->snapshot, pair->after_path);
 
 	if (streq(pair->before_path, pair->after_path))
 		return xstrdup(after);
 	return xasprintf("%s // against %s", after,
-			 shown_at(sides->snapshot, pair->before_path));
+			 shown_at(comparison->sides->snapshot,
+				  pair->before_path));
 }
 
 static void add_pair(struct page *page, const struct pair *pair)

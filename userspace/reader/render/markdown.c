@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "common/snapshot/names.h"
 #include "reader/compute/caveats.h"
 #include "reader/render/common_text.h"
 #include "reader/render/figures.h"
@@ -59,11 +60,11 @@ static void put_finding(FILE *out, const struct conclusion *c, size_t i)
 static void put_heading(FILE *out, const struct conclusion *c)
 {
 	const struct snapshot *snapshot = c->diagnosis->snapshot;
-	char *label = path_label(snapshot, c->diagnosis->cgroup->path);
 	char *window = describe_window(snapshot);
 	struct texts facts = { 0 };
 
-	put_line(out, "# Waits of ", label);
+	put_line(out, "# Waits of ",
+		 shown_at(snapshot, c->diagnosis->cgroup->path));
 	say(&facts, "Host: %s", window);
 	say(&facts, "From: %s",
 	    format_moment(snapshot_start_time(snapshot)).text);
@@ -73,7 +74,6 @@ static void put_heading(FILE *out, const struct conclusion *c)
 	put_list(out, "", &facts);
 	texts_free(&facts);
 	free(window);
-	free(label);
 }
 
 void diagnosis_markdown(FILE *out, const struct conclusion *conclusion)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/snapshot/names.h"
 #include "common/units.h"
 #include "reader/render/common_json.h"
 #include "reader/render/common_text.h"
@@ -80,13 +81,10 @@ static char *describe_share(struct page *page, const struct entry *entry,
 {
 	const uint64_t all = add_saturating(samples_blame_ns(&entry->samples),
 					    entry->unlisted_ns);
-	char *name = path_label(page->view->snapshot, who);
-	char *text = xasprintf(
-		"%s %s", format_blame_share(blame, all, &page->marks).text,
-		name);
 
-	free(name);
-	return text;
+	return xasprintf("%s %s",
+			 format_blame_share(blame, all, &page->marks).text,
+			 shown_at(page->view->snapshot, who));
 }
 
 static void add_main_culprit(struct page *page, const struct entry *entry)

@@ -72,8 +72,7 @@ static void add_stalls(struct table *table, const struct throttling *throttling,
 			   nr - MAX_HOLDERS);
 }
 
-static void print_limit(FILE *out, const struct snapshot *snapshot,
-			const struct limit *limit)
+static void print_limit(FILE *out, const struct limit *limit)
 {
 	const struct cgroup *cgroup = limit->cgroup;
 	const uint64_t *values = cgroup->values;
@@ -126,7 +125,7 @@ void throttle_print(FILE *out, const struct throttling *throttling)
 	for (size_t i = 0; i < throttling->nr_convoys; i++)
 		print_convoy(out, &throttling->convoys[i]);
 	for (size_t i = 0; i < throttling->nr_limits; i++)
-		print_limit(out, view->snapshot, &throttling->limits[i]);
+		print_limit(out, &throttling->limits[i]);
 	if (throttling->nr_shown || throttling->nr_limits)
 		putc('\n', out);
 	print_marks(out, &marks);
