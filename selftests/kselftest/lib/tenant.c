@@ -2,6 +2,7 @@
 #include "tenant.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -17,7 +18,8 @@
 #include "worker.h"
 
 #define THREADS_MAX "/proc/sys/kernel/threads-max"
-#define STACK_SIZE (32 << 10)
+/* The least that the C library takes is 16 KiB on x86, but 128 KiB on arm64. */
+#define STACK_SIZE ((size_t)PTHREAD_STACK_MIN + (16 << 10))
 
 struct tour {
 	const char *parent;
