@@ -82,6 +82,14 @@ FIXTURE_VARIANT_ADD(deadline, alone){ overrun, false };
 FIXTURE_VARIANT_ADD(deadline, beside_a_hog){ overrun, true };
 FIXTURE_VARIANT_ADD(deadline, in_pieces){ overrun_in_pieces, true };
 
+/* Most wakeups find budget left, and take only as long as the kernel needs. */
+static uint64_t ns_in_ordinary_wakeups(void)
+{
+	const struct hist wakeups = booked("app", LOCKSTAT_WAKEUP);
+
+	return wakeups.count * hist_percentile(&wakeups, 50);
+}
+
 TEST_F(deadline, is_held_by_its_budget)
 {
 	if (variant->has_neighbour)
@@ -91,7 +99,7 @@ TEST_F(deadline, is_held_by_its_budget)
 
 	CHECK_AT_LEAST("ns queued", booked_queued_ns("app"), WINDOW / 2);
 	CHECK_NEAR("blame on its budget", blamed_ns("app", "budget"),
-		   booked_queued_ns("app"), 2);
+		   booked_queued_ns("app") - ns_in_ordinary_wakeups(), 2);
 	CHECK_NEAR("all blame", blamed_ns("app", NULL), booked_queued_ns("app"),
 		   1);
 	EXPECT_STREQ("budget-bound", verdict());

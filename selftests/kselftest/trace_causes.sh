@@ -7,6 +7,7 @@
 
 # The prediction is judged by the program's own clock, with the change really made.
 test_a_pipeline_of_processes() {
+	need_cheap_stacks
 	before=$("$HERE/shapes" pipeline 1 150 none)
 	after=$("$HERE/shapes" pipeline 1 150 transform)
 	record --cpu --stack-rate 1000 -- "$HERE/shapes" pipeline 1 150 none

@@ -10,10 +10,6 @@ STACK_RATE=500
 LOCKS=(table counter log)
 RANKS='.locks[:3][] | "\(.name) \(.wait.total_ns)"'
 
-need_heavy_load() {
-	[[ ! -e /sys/kernel/debug/kmemleak ]] || skip 'too slow for 5,000 waits a second'
-}
-
 # check_ranks WHAT: the input has a line of "NAME NANOSECONDS" for each lock, the worst first.
 check_ranks() {
 	local i report
@@ -29,7 +25,7 @@ check_ranks() {
 test_three_locks_beside_idle_threads() {
 	local lost=() waits=() ns count
 
-	need_heavy_load
+	need_cheap_stacks
 	start_serve --dir profile --stack-rate "$STACK_RATE"
 	record -- chrt -f 1 "$HERE/three_locks" "$RUN_SECONDS"
 	stop_serve
@@ -73,7 +69,7 @@ has_threads() {
 }
 
 test_all_stacks_under_any_load() {
-	need_heavy_load
+	need_cheap_stacks
 	# Its last thread is the 207th. It is real-time because a lock that loses
 	# time to the recorder rests for nine times as long.
 	chrt -f 1 "$HERE/three_locks" 600 &

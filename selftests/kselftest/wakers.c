@@ -98,6 +98,8 @@ TEST_F(wakers, a_local_packet_is_its_senders_doing)
 	int ends[2], stream;
 	pid_t receiver;
 
+	if (access("/proc/sys/net/ipv4", F_OK))
+		SKIP(return, "this kernel has no IP");
 	if (!status_of("grep -qs ^backlog_napi /proc/[0-9]*/comm"))
 		SKIP(return, "threads of the kernel deliver local packets");
 	connect_locally(ends);

@@ -117,7 +117,7 @@ static void make_sleepers(void *arg)
 	const struct sleepers *sleepers = arg;
 	char *stacks = mmap(NULL, (size_t)sleepers->nr * STACK_SIZE,
 			    PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	pthread_attr_t attr;
 	pthread_t thread;
 

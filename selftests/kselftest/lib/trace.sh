@@ -12,6 +12,11 @@ need_runtimes() {
 	[[ -x $RUNTIMES ]] || skip 'only the x86-64 guest has the runtimes'
 }
 
+need_cheap_stacks() {
+	[[ ! -e /sys/kernel/debug/kmemleak ]] ||
+		skip "this kernel's checkers make stacks cost more than the workload"
+}
+
 # record ARGUMENT...: to the default file. Sets truth to what the command printed.
 record() {
 	# shellcheck disable=SC2034 # for the scripts

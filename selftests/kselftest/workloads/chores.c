@@ -7,6 +7,7 @@
  *
  * All but the first go on for good, and print their pid once they are set up.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,7 +57,9 @@ static void map_and_unmap(char **args)
 	char *heap =
 		mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	MUST(heap != MAP_FAILED && !madvise(heap, size, MADV_NOHUGEPAGE));
+	MUST(heap != MAP_FAILED);
+	/* A kernel that has no huge pages does not know the advice. */
+	MUST(!madvise(heap, size, MADV_NOHUGEPAGE) || errno == EINVAL);
 	for (size_t at = 0; at < size; at += (size_t)getpagesize())
 		MUST(!*(volatile char *)&heap[at]);
 	for (announce();; sleep_ns(2 * MSEC))
