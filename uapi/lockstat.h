@@ -96,7 +96,7 @@ enum lockstat_metric {
 	X(CGROUP_GONE, cgroup_gone,                                            \
 	  "An exiting thread waited long after its cgroup was removed")         \
 	X(KERNEL_LOCK, kernel_lock,                                            \
-	  "A kernel lock wait could not be counted, for a reason above")      \
+	  "A kernel lock wait had no known start, thread or cgroup")           \
 	X(THROTTLE_TABLE_FULL, throttle_table_full,                            \
 	  "A limit was not timed: its cgroup has no row, or lies too deep")
 
