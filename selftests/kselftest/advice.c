@@ -215,6 +215,9 @@ TEST_F(neighbour, gives_way)
 	if (variant->setup == idle_app &&
 	    access(cgroup_file("app", "cpu.idle"), F_OK))
 		SKIP(return, "no cpu.idle");
+	if (variant->work == serve &&
+	    access("/sys/kernel/debug/sched/base_slice_ns", F_OK))
+		SKIP(return, "before EEVDF, a light service runs at once");
 	for (const struct setting *s = variant->setup; s && s->file; s++)
 		cgroup_write(s->cgroup, s->file, s->text);
 	for (int i = 0; i < variant->more_hogs; i++)

@@ -81,9 +81,6 @@ static void add_spinners(const char *cgroup, int nr)
 
 static void set_scene(const FIXTURE_VARIANT(busy) * scene)
 {
-	weigh("victim", scene->victim_weight);
-	for (unsigned int i = 0; i < scene->victim_threads * nr_cpus(); i++)
-		add_spinner("victim", (int)i % nr_cpus());
 	if (scene->hog_weight)
 		add_spinners(add_neighbour("hog", scene->hog_weight),
 			     nr_cpus());
@@ -99,6 +96,11 @@ static void set_scene(const FIXTURE_VARIANT(busy) * scene)
 		for (int cpu = 0; cpu < nr_cpus(); cpu++)
 			pair_start("client", "server", cpu, FAIR);
 	}
+
+	/* Last, since the report covers all of its life. */
+	weigh("victim", scene->victim_weight);
+	for (unsigned int i = 0; i < scene->victim_threads * nr_cpus(); i++)
+		add_spinner("victim", (int)i % nr_cpus());
 }
 
 static void freeze(bool frozen)

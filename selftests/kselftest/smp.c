@@ -13,6 +13,13 @@
 
 #define CPUS 4
 
+/* On PREEMPT_RT, such a hog starves RCU's threads, and changes to cgroups hang. */
+#define NEED_ENDLESS_REALTIME()                                                \
+	do {                                                                   \
+		if (!access("/sys/kernel/realtime", F_OK))                     \
+			SKIP(return, "a real-time hog would stall RCU");       \
+	} while (0)
+
 SANDBOX(smp);
 
 struct player {
@@ -249,6 +256,7 @@ TEST_F(smp, migrated_again_and_again)
 	pid_t pid;
 
 	NEED_CPUS(3);
+	NEED_ENDLESS_REALTIME();
 	worker_pin(0, 0);
 	MUST(sandbox_override(rt_runtime, "-1", file_read(rt_runtime)));
 	pid = worker_spawn("app", 1, 1, stamp, ran);
@@ -341,6 +349,7 @@ TEST_F(smp, advice_separates_a_realtime_neighbour)
 	pid_t victim;
 
 	NEED_CPUS(2);
+	NEED_ENDLESS_REALTIME();
 	/* The remedy enables the controller, and this undoes that. */
 	if (!strstr(file_read(control), "cpuset"))
 		MUST(sandbox_override(control, "-cpuset", "-cpuset"));

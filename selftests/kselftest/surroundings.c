@@ -108,6 +108,8 @@ static const char *worst_neighbour(void)
 /* With so many cgroups to read, the reader wants the CPU for most of the window. */
 TEST_F(surroundings, reader_is_no_neighbour)
 {
+	if (IS_DEBUG_KERNEL())
+		SKIP(return, "the kernel's own threads are a neighbour here");
 	for (int i = 0; i < 400; i++)
 		cgroup_create(format("many/%d", i));
 	worker_start(worker_spawn("app", 0, FAIR, spin_forever, NULL));

@@ -8,6 +8,11 @@
 CONTEND=$HERE/contend
 HOT_MUTEX='global hot_lock take_hot'
 
+# The debug kernel's threads free memory for up to 80 ms at a time. If one preempts the
+# program between its clock and its futex, its figure holds time that no lock cost.
+UNDISTURBED=()
+! is_debug_kernel || UNDISTURBED=(chrt -f 1)
+
 # Expects the first lock to be "KIND NAME WAITING-FUNCTION", less the offsets and
 # template arguments that the compiler chooses. Sets lost to its total.
 first_lock() {
@@ -28,7 +33,7 @@ first_lock_is_true() {
 # lock_is_first LOCK PROGRAM [MODE]
 lock_is_first() {
 	[[ -x $HERE/$2 ]] || skip "$2 was not built"
-	record -- "$HERE/$2" "${@:3}"
+	record -- "${UNDISTURBED[@]}" "$HERE/$2" "${@:3}"
 	first_lock_is_true "$1"
 }
 
@@ -101,13 +106,14 @@ test_other_mount_and_pid_namespaces() {
 # The module and perf keep the host's time, whatever the recorder's clock says.
 test_recorder_in_a_time_namespace() {
 	for offset in -2 86400; do
-		truth=$(unshare -Tf --monotonic "$offset" lockstat-trace record -- "$CONTEND" mutex)
+		truth=$(unshare -Tf --monotonic "$offset" lockstat-trace record -- \
+			"${UNDISTURBED[@]}" "$CONTEND" mutex)
 		first_lock_is_true "$HOT_MUTEX"
 	done
 }
 
 test_shared_memory_is_one_row() {
-	record -- "$CONTEND" shared
+	record -- "${UNDISTURBED[@]}" "$CONTEND" shared
 	query locks '.locks[0].pids | length' | prints 3
 	first_lock_is_true 'shared /memfd:ledger (deleted) take_hot'
 }
@@ -169,7 +175,7 @@ test_cgroup_of_is_the_whole_cgroup() {
 }
 
 test_without_stacks() {
-	record --no-stacks -- "$CONTEND" mutex
+	record --no-stacks -- "${UNDISTURBED[@]}" "$CONTEND" mutex
 	first_lock_is_true 'global hot_lock '
 }
 

@@ -14,8 +14,9 @@ test_a_pipeline_of_processes() {
 	best=$(query whatif '.candidates[0] | "\(1000 * .relative_gain | round) \(.name)"')
 	same "${best#* }" fn:transform
 	near 'gain in thousandths' "${best%% *}" $((1000 - 1000 * after / before)) 25
-	paths=$(lockstat-trace why --folded | grep -F '(pipe)' | grep -F ';transform;')
-	has "$paths" '(child)'
+	# Which stage ends last is the scheduler's choice, so the pipe is asked for.
+	has "$(lockstat-trace why --folded | grep -F ';transform;')" '(child)'
+	has "$(lockstat-trace why --folded --site read | grep -F ';transform;')" '(pipe)'
 }
 
 test_a_holder_in_its_function() {

@@ -12,9 +12,12 @@ need_runtimes() {
 	[[ -x $RUNTIMES ]] || skip 'only the x86-64 guest has the runtimes'
 }
 
+is_debug_kernel() {
+	[[ -e /sys/kernel/debug/kmemleak ]]
+}
+
 need_cheap_stacks() {
-	[[ ! -e /sys/kernel/debug/kmemleak ]] ||
-		skip "this kernel's checkers make stacks cost more than the workload"
+	! is_debug_kernel || skip "this kernel's checkers make stacks cost more than the workload"
 }
 
 # record ARGUMENT...: to the default file. Sets truth to what the command printed.

@@ -54,12 +54,14 @@ final class Contend extends Thread
 	{
 		final Contend[] threads = new Contend[13];
 
+		/* While the compiler has a queue, the JVM raises its thresholds. */
+		Thread.sleep(1000);
 		/* Enough for the first compiler, which inlines ReentrantLock.lock(). */
 		for (int i = 0; i < 1000; i++) {
 			useHot(0);
 			useCool(0);
 		}
-		Thread.sleep(200);
+		Thread.sleep(1000);
 		waitedNs = 0;
 
 		for (int i = 0; i < threads.length; i++) {
