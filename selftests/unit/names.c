@@ -152,6 +152,7 @@ static void expect_names(const char *list, const char *text,
 #define TOP HEAD("i", 9) ROW("/", 1, 0)
 #define WEB "shop/web-0"
 #define WEB_APP "shop/web-0/my-app"
+#define WEB_PROXY "shop/web-0/proxy"
 #define APP_LOG "web-0_shop_my-app-" ID ".log"
 #define LOGS                                                                   \
 	"no-namespace_c-" ID3 ".log web-0_shop_proxy-" ID2                     \
@@ -173,15 +174,14 @@ TEST(names_of_pods_come_from_logs)
 		ROW("/other", 6, 1) END(6);
 	/* clang-format on */
 
-	expect_names(LOGS, text,
-		     NAMES("", WEB, WEB_APP, WEB "/proxy", WEB, ""));
+	expect_names(LOGS, text, NAMES("", WEB, WEB_APP, WEB_PROXY, WEB, ""));
 }
 
 TEST(names_of_containers_outside_their_pod)
 {
 	expect_names(LOGS, one_stray, NAMES("", WEB, WEB_APP));
 	expect_names(LOGS, TOP ROW(STRAY ID, 3, 1) ROW(STRAY ID2, 4, 1) END(3),
-		     NAMES("", WEB_APP, WEB "/proxy"));
+		     NAMES("", WEB_APP, WEB_PROXY));
 }
 
 /* The kubelet cuts the log's name, and with it the id. */
