@@ -87,8 +87,7 @@ TEST_F(advice, removes_throttling)
 
 	command = advice_ask("throttle", "team/app", WINDOW);
 	EXPECT_STREQ(variant->verdict,
-		     output_of(format("%s --json | jq -r .limits[0].verdict",
-				      command)));
+		     json_query(command, ".limits[0].verdict"));
 	advice_follow(command, variant->kind);
 	sleep_ns(CYCLE);
 	CHECK_RANGE("throttled ns after", throttled_in_a_window(), 0,

@@ -67,9 +67,10 @@ static uint64_t run_for_a_window(pid_t pid)
 
 static const char *verdict(void)
 {
-	return output_of(format(
-		"lockstat diagnose --no-stacks --interval 2s --cgroup %s --json | jq -r '[.verdict, .findings[1:][].verdict] | join(\" \")'",
-		cgroup_path("app")));
+	return json_query(
+		format("lockstat diagnose --no-stacks --interval 2s --cgroup %s",
+		       cgroup_path("app")),
+		"[.verdict, .findings[1:][].verdict] | join(\" \")");
 }
 
 FIXTURE_VARIANT(deadline)

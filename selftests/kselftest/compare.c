@@ -113,9 +113,10 @@ TEST_F(compare, merged_p99_is_that_of_the_pooled_samples)
 	uint64_t truth;
 
 	output_of(format("lockstat merge %s %s >%s", fast, slow, merged));
-	figures = output_of(format(
-		"lockstat report --input %s --cgroup '%s' --json | jq -r '.cgroups[].metrics.park_wait | \"count \\(.count)\\np99 \\(.p99_ns)\"'",
-		merged, cgroup_path("docker-*.scope")));
+	figures = json_query(
+		format("lockstat report --input %s --cgroup '%s'", merged,
+		       cgroup_path("docker-*.scope")),
+		".cgroups[].metrics.park_wait | \"count \\(.count)\\np99 \\(.p99_ns)\"");
 	qsort(taken_ns, nr, sizeof(*taken_ns), ascending);
 	truth = taken_ns[nr * 99 / 100 - 1];
 	CHECK_EXACT("waits", keyed_number(figures, "count"), nr);

@@ -28,9 +28,10 @@ static const char *diagnosis_over(int seconds, const char *filter)
 	sleep_ns(200 * MSEC);
 	output_of(format("lockstat snapshot --interval %ds >%s 2>/dev/null",
 			 seconds, window));
-	return output_of(format(
-		"lockstat diagnose --input %s --cgroup %s --json | jq -c '[.verdict, [.findings[1:][].verdict], %s]'",
-		window, cgroup_path("app"), filter));
+	return json_query(format("lockstat diagnose --input %s --cgroup %s",
+				 window, cgroup_path("app")),
+			  format("[.verdict, [.findings[1:][].verdict], %s]",
+				 filter));
 }
 
 static const char *diagnosis(const char *filter)
@@ -272,10 +273,8 @@ TEST_F(diagnose, deadlock)
 	EXPECT_STREQ("[\"lock-bound\",[],true,2]",
 		     diagnosis(".locks.deadlocked, .waiting.lock.threads"));
 	/* It books nothing, and is still what a bare command points at. */
-	EXPECT_STREQ(
-		cgroup_path("app"),
-		output_of(
-			"lockstat diagnose --interval 1s --json | jq -r .root"));
+	EXPECT_STREQ(cgroup_path("app"),
+		     json_query("lockstat diagnose --interval 1s", ".root"));
 }
 
 SANDBOX_MAIN

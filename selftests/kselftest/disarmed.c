@@ -21,8 +21,13 @@ FIXTURE_VARIANT_ADD(disarmed, beside_a_hog){ KPROBES, 4, true };
 FIXTURE_VARIANT_ADD(disarmed, ftrace){ "/proc/sys/kernel/ftrace_enabled", 1,
 				       false };
 
-#define VERDICT                                                                \
-	"--json | jq -r '\"\\(.verdict) \\(.confidence) \\(.doubts[0][:15]) \\(.remedies | any(.kind == \"raise-quota\"))\"'"
+static const char *verdict_over(int seconds)
+{
+	return json_query(
+		format("lockstat diagnose --no-stacks --interval %ds --cgroup %s",
+		       seconds, cgroup_path("app")),
+		"[.verdict, .confidence, .doubts[0][:15], any(.remedies[]; .kind == \"raise-quota\")] | join(\" \")");
+}
 
 static bool rides_on_ftrace(void)
 {
@@ -49,11 +54,8 @@ TEST_F(disarmed, is_still_quota_bound)
 
 	EXPECT_STREQ("kprobes_disarmed",
 		     metric_unavailable("throttle") ?: "available");
-	EXPECT_STREQ(
-		"quota-bound medium cpu.stat counts true",
-		output_of(format(
-			"lockstat diagnose --no-stacks --interval 2s --cgroup %s " VERDICT,
-			cgroup_path("app"))));
+	EXPECT_STREQ("quota-bound medium cpu.stat counts true",
+		     verdict_over(2));
 	EXPECT_STREQ(
 		"1",
 		output_of(
@@ -83,11 +85,8 @@ TEST_F(rearmed, within_a_window)
 	MUST(sandbox_override(KPROBES, "1", "1"));
 	worker_start(worker_spawn("app", 0, FAIR, spin_forever, NULL));
 	thread_start(disarm_for_a_while, NULL);
-	EXPECT_STREQ(
-		"quota-bound medium cpu.stat counts true",
-		output_of(format(
-			"lockstat diagnose --no-stacks --interval 8s --cgroup %s " VERDICT,
-			cgroup_path("app"))));
+	EXPECT_STREQ("quota-bound medium cpu.stat counts true",
+		     verdict_over(8));
 }
 
 /* Out of step with the quota's periods. */

@@ -153,8 +153,10 @@ test_parent_and_hog_are_named() {
 		prints "$CGROUP/parent/child $CGROUP/parent"
 
 	# Each takes as much from the other, so a report on both may favour either.
-	lockstat blame --interval 500ms --cgroup "$CGROUP/parent/child" --json |
-		jq -r '.cgroups[].neighbours[0] | "\(.path) \(.victim_side.path) \(.advised_weight)"' |
+	# jq starts afterwards, or it would be a neighbour too.
+	report=$(lockstat blame --interval 500ms --cgroup "$CGROUP/parent/child" --json)
+	jq -r '.cgroups[].neighbours[0] | "\(.path) \(.victim_side.path) \(.advised_weight)"' \
+		<<<"$report" |
 		prints "$CGROUP/hog $CGROUP/parent 400"
 }
 

@@ -15,9 +15,10 @@ SANDBOX(surroundings);
 
 static const char *diagnosis(const char *cgroup, const char *filter)
 {
-	return output_of(format(
-		"lockstat diagnose --no-stacks --interval 1s --cgroup %s --json | jq -rc '%s'",
-		cgroup_path(cgroup), filter));
+	return json_query(
+		format("lockstat diagnose --no-stacks --interval 1s --cgroup %s",
+		       cgroup_path(cgroup)),
+		filter);
 }
 
 static void have_own_mounts(void)
@@ -99,10 +100,10 @@ TEST_F(surroundings, blocked)
 /* Of who delayed /app: the worst neighbour's last name, and whether the reader did. */
 static const char *worst_neighbour(void)
 {
-	return output_of(format(
-		"lockstat blame --interval 100ms --cgroup %s --json | jq -r '.cgroups[0] |"
-		" [(.advised_against // \"/nobody\" | split(\"/\") | last), .reader_ns > 1e7] | join(\" \")'",
-		cgroup_path("app")));
+	return json_query(
+		format("lockstat blame --interval 100ms --cgroup %s",
+		       cgroup_path("app")),
+		".cgroups[0] | [(.advised_against // \"/nobody\" | split(\"/\") | last), .reader_ns > 1e7] | join(\" \")");
 }
 
 /* With so many cgroups to read, the reader wants the CPU for most of the window. */
@@ -144,9 +145,10 @@ TEST_F(surroundings, container_without_the_hosts_cgroupfs)
 	MUST(!mount("none", "host", "tmpfs", 0, NULL));
 	EXPECT_STREQ(
 		"cgroup_v2 true",
-		output_of(
-			"lockstat doctor --json | jq -r '.findings[] | select(.status == \"problem\") |"
-			" \"\\(.check) \\(.remedy | contains(\"/sys/fs/cgroup\"))\"'"));
+		json_query(
+			"lockstat doctor",
+			".findings[] | select(.status == \"problem\") |"
+			" \"\\(.check) \\(.remedy | contains(\"/sys/fs/cgroup\"))\""));
 	EXPECT_STREQ(
 		"0 1",
 		reader_query(
@@ -194,10 +196,10 @@ TEST_F(surroundings, steal_and_sched_ext)
 	thread_start(steal_time, NULL);
 	EXPECT_STREQ(
 		"[\"medium\",0,1500000000,[\"A sched_ext sc\",\"The hypervisor\"]]",
-		output_of(format(
-			"lockstat diagnose --no-stacks --interval 3s --cgroup %s --json |"
-			" jq -c '[.confidence, (.remedies | length), .platform.steal_ns, [.doubts[][:14]]]'",
-			cgroup_path("app"))));
+		json_query(
+			format("lockstat diagnose --no-stacks --interval 3s --cgroup %s",
+			       cgroup_path("app")),
+			"[.confidence, (.remedies | length), .platform.steal_ns, [.doubts[][:14]]]"));
 }
 
 static void storm(void *unused)

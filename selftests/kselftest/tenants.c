@@ -24,9 +24,9 @@ static void check_service(struct __test_metadata *_metadata, const char *cgroup)
 	worker_start(worker_spawn(cgroup, 0, FAIR, spin_forever, NULL));
 	EXPECT_STREQ(
 		"quota-bound",
-		output_of(format(
-			"lockstat diagnose --cgroup %s --interval 1s --json | jq -r .verdict",
-			cgroup_path(cgroup))));
+		json_query(format("lockstat diagnose --cgroup %s --interval 1s",
+				  cgroup_path(cgroup)),
+			   ".verdict"));
 }
 
 static void start_throttled_tenant(void)

@@ -27,15 +27,13 @@ const char *advice_ask(const char *report, const char *cgroup, uint64_t ns)
 
 const char *advice_kinds(const char *command)
 {
-	return output_of(
-		format("%s --json | jq -r '" KINDS " | join(\" \")'", command));
+	return json_query(command, KINDS " | join(\" \")");
 }
 
 void advice_follow(const char *command, const char *kind)
 {
-	const char *place = output_of(format("%s --json | jq -e '" KINDS
-					     " | index(\"%s\")'",
-					     command, kind));
+	const char *place =
+		json_query(command, format(KINDS " | index(\"%s\")", kind));
 
 	output_of(format("%s follow %s %s", REMEDIES, place, command));
 }

@@ -25,10 +25,19 @@ const char *output_of(const char *command)
 	return kept;
 }
 
+/* jq starts afterwards, or it would be a neighbour in the command's window. */
+const char *json_query(const char *command, const char *filter)
+{
+	return output_of(format(
+		"report=$(%s --json); printf %%s \"$report\" | jq -cer '%s'",
+		command, filter));
+}
+
 const char *reader_query(const char *arguments, const char *filter)
 {
-	return output_of(format("lockstat %s --cgroup %s --json | jq -er '%s'",
-				arguments, cgroup_path(""), filter));
+	return json_query(format("lockstat %s --cgroup %s", arguments,
+				 cgroup_path("")),
+			  filter);
 }
 
 const char *scratch_file(void)

@@ -5,7 +5,9 @@
 
 /* What a shell command prints, less a final newline. It must succeed. */
 const char *output_of(const char *command);
-/* Runs "lockstat @arguments --json" on the test's cgroup, through "jq -r". */
+/* What jq's @filter makes of the output of "@command --json". */
+const char *json_query(const char *command, const char *filter);
+/* The same, for "lockstat @arguments" on the test's cgroup. */
 const char *reader_query(const char *arguments, const char *filter);
 /* The path of a new empty file. Both last as long as the test. */
 const char *scratch_file(void);
