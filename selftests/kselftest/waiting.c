@@ -90,18 +90,36 @@ TEST_F(waiting, deadlock_before_load)
 	check_waiting(_metadata, "app", "lock", NR_THREADS, start);
 }
 
+static void spin_and_stamp(void *last_ran)
+{
+	for (;;)
+		__atomic_store_n((uint64_t *)last_ran, now_ns(),
+				 __ATOMIC_RELAXED);
+}
+
+static uint64_t periods(void)
+{
+	return keyed_number(file_read(cgroup_file("app", "cpu.stat")),
+			    "nr_periods");
+}
+
 /* A thread that a quota keeps from the CPU is runnable all the while. */
 TEST_F(waiting, starved)
 {
-	const pid_t pid = worker_spawn("app", 0, FAIR, spin_forever, NULL);
-	uint64_t start;
+	uint64_t *last_ran = shared_alloc(sizeof(*last_ran));
+	const pid_t pid =
+		worker_spawn("app", 0, FAIR, spin_and_stamp, last_ran);
+	uint64_t before;
 
-	/* Changing the quota starts a period with all of it. */
 	cgroup_limit("app", MSEC, SEC);
-	start = now_ns();
 	worker_start(pid);
+
+	/* The first period ends at a random time, and the thread may then run. */
+	before = periods();
+	ASSERT_TRUE(EVENTUALLY(periods() > before));
 	sleep_ns(500 * MSEC);
-	check_waiting(_metadata, "app", "runnable", 1, start);
+	check_waiting(_metadata, "app", "runnable", 1,
+		      __atomic_load_n(last_ran, __ATOMIC_RELAXED));
 	check_waiting(_metadata, "app", "lock", 0, 0);
 }
 
