@@ -121,14 +121,19 @@ static void *keep_step(void *number)
 	return NULL;
 }
 
+static char block[BLOCK_BYTES];
+
+static APART void await_block(int in)
+{
+	for (long got = 0; got < BLOCK_BYTES;)
+		got += check(read(in, block, BLOCK_BYTES - got), "read");
+}
+
 static void run_stage(void (*work)(void), int in, int out)
 {
-	static char block[BLOCK_BYTES];
-
 	for (long i = 0; i < rounds; i++) {
-		for (long got = 0; in >= 0 && got < BLOCK_BYTES;)
-			got += check(read(in, block, BLOCK_BYTES - got),
-				     "read");
+		if (in >= 0)
+			await_block(in);
 		work();
 		if (out >= 0)
 			check(write(out, block, BLOCK_BYTES), "write");

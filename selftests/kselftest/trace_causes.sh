@@ -16,7 +16,7 @@ test_a_pipeline_of_processes() {
 	near 'gain in thousandths' "${best%% *}" $((1000 - 1000 * after / before)) 25
 	# Which stage ends last is the scheduler's choice, so the pipe is asked for.
 	has "$(lockstat-trace why --folded | grep -F ';transform;')" '(child)'
-	has "$(lockstat-trace why --folded --site read | grep -F ';transform;')" '(pipe)'
+	has "$(lockstat-trace why --folded --site await_block | grep -F ';transform;')" '(pipe)'
 }
 
 test_a_holder_in_its_function() {
