@@ -208,6 +208,7 @@ TEST_F(neighbour, gives_way)
 	const pid_t hog = worker_spawn(
 		variant->hog, 0, variant->hog_priority,
 		variant->hog_priority ? hog_in_bursts : spin_forever, NULL);
+	struct usage followed;
 	const char *command;
 	uint64_t before;
 
@@ -236,6 +237,10 @@ TEST_F(neighbour, gives_way)
 			     variant->victim, 2 * SEC);
 	ASSERT_STREQ(variant->kind, advice_kinds(command));
 	advice_follow(command, variant->kind);
+	/* Under CFS, one turn at the idle weight puts off the next for seconds. */
+	followed = worker_usage(victim);
+	ASSERT_TRUE(EVENTUALLY(worker_usage_since(victim, followed).cpu_ns >
+			       20 * MSEC));
 	sleep_ns(SEC / 2);
 	CHECK_RANGE("ns queued after", delay_in_a_window(victim), 0,
 		    before / 2);
