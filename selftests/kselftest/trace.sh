@@ -267,12 +267,13 @@ test_slowest_names_the_quota_and_the_neighbour() {
 	need_metric throttle
 	cgroup_limit app $((20 * MSEC)) $((100 * MSEC))
 	start_chore hog 0 spin
-	record --cgroup "$CGROUP/app" --duration 600ms -- sh -c 'while :; do :; done'
+	# A recorder that names stacks can take as much of the CPU as the hog.
+	record --no-stacks --cgroup "$CGROUP/app" --duration 600ms -- sh -c 'while :; do :; done'
 	kill "$pid"
 	in_range throttled "$(query slowest '.waits[0].throttled_ns')" $((30 * MSEC)) $((200 * MSEC))
 	(($(nproc) == 1)) || return 0
-	query slowest --top 0 '[.waits[] | select(.throttled_ns == 0)] |
-		group_by(.culprit) | max_by(length)[0].culprit' | prints "$CGROUP/hog"
+	query slowest --top 0 '[.waits[] | select(.throttled_ns == 0)] | group_by(.culprit) |
+		max_by(map(.culprit_ns) | add)[0].culprit' | prints "$CGROUP/hog"
 }
 
 # rejects CAUSE COMMAND...
