@@ -270,7 +270,9 @@ test_slowest_names_the_quota_and_the_neighbour() {
 	# A recorder that names stacks can take as much of the CPU as the hog.
 	record --no-stacks --cgroup "$CGROUP/app" --duration 600ms -- sh -c 'while :; do :; done'
 	kill "$pid"
-	in_range throttled "$(query slowest '.waits[0].throttled_ns')" $((30 * MSEC)) $((200 * MSEC))
+	# The longest may be under way at the end, and so not yet split into parts.
+	throttled=$(query slowest 'first(.waits[] | select(.unfinished | not)).throttled_ns')
+	in_range throttled "$throttled" $((30 * MSEC)) $((200 * MSEC))
 	(($(nproc) == 1)) || return 0
 	query slowest --top 0 '[.waits[] | select(.throttled_ns == 0)] | group_by(.culprit) |
 		max_by(map(.culprit_ns) | add)[0].culprit' | prints "$CGROUP/hog"
