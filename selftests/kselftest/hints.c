@@ -423,7 +423,8 @@ TEST_F(hints, favour_sites_to_be_learnt)
 	window_open();
 	while (stream_next(fd, &event))
 		;
-	sleep_ns(4 * SEC);
+	/* The known sites get 16 stacks a second, and their sum needs hundreds. */
+	sleep_ns(24 * SEC);
 	window_close();
 
 	while (stream_next(fd, &event)) {
@@ -435,7 +436,7 @@ TEST_F(hints, favour_sites_to_be_learnt)
 	}
 	CHECK_AT_LEAST("stacks of the new site", nr_new, nr_known);
 	CHECK_NEAR("weighted ns", (uint64_t)weighted_ns,
-		   booked("app", LOCKSTAT_PARK_WAIT).sum_ns, 20);
+		   booked("app", LOCKSTAT_PARK_WAIT).sum_ns, 10);
 }
 
 SANDBOX_MAIN
