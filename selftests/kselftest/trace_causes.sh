@@ -20,7 +20,8 @@ test_a_pipeline_of_processes() {
 }
 
 test_a_holder_in_its_function() {
-	record --cpu --stack-rate 1000 -- "$HERE/shapes" section 1 150 none
+	# On one CPU, only one round in twenty gives a sample of a holder that is waited for.
+	record --cpu --stack-rate 1000 -- "$HERE/shapes" section 1 1000 none
 	query locks '.locks[0] | .name + " " + first(.holder[] | select(.activity == "cpu")).name' |
 		prints 'ledger post'
 }
