@@ -29,13 +29,16 @@ test_java_stacks_are_whole_and_named() {
 	in_range 'time lost at the ReentrantLock' "$lost" $((5 * MSEC)) $((100 * MSEC))
 }
 
+# It prints how long they took. The recorder can keep them from the CPU at the end.
 TWO_SPINNERS='import _thread, time
-end = time.monotonic() + 0.5
+start, ends = time.monotonic_ns(), []
 def spin():
-    while time.monotonic() < end: pass
+    while time.monotonic_ns() < start + 500_000_000: pass
+    ends.append(time.monotonic_ns())
 _thread.start_new_thread(spin, ())
 spin()
-time.sleep(0.05)'
+while len(ends) < 2: time.sleep(0.05)
+print(max(ends) - start)'
 
 # While both threads spin, one of them is always waiting for the GIL. As batch
 # tasks, neither preempts the other between its giving up the GIL and its wait.
@@ -44,7 +47,7 @@ test_python_gil() {
 	record -- chrt -b 0 env LD_LIBRARY_PATH="$RUNTIMES/python/lib" \
 		"$RUNTIMES/python/bin/python3" -IS -c "$TWO_SPINNERS"
 	lost=$(query locks '.locks[0] | select(.kind == "gil").wait.total_ns')
-	in_range 'time lost' "$lost" $((250 * MSEC)) $((550 * MSEC))
+	in_range 'time lost' "$lost" $((250 * MSEC)) $((truth * 11 / 10))
 }
 
 test_go_is_explained() {
