@@ -29,25 +29,32 @@ test_java_stacks_are_whole_and_named() {
 	in_range 'time lost at the ReentrantLock' "$lost" $((5 * MSEC)) $((100 * MSEC))
 }
 
-# It prints how long they took. The recorder can keep them from the CPU at the end.
+# Two threads spin until the GIL has changed hands 50 times, however late the second
+# one starts. It prints their CPU time since the first turn, and their time off the CPU.
 TWO_SPINNERS='import _thread, time
-start, ends = time.monotonic_ns(), []
-def spin():
-    while time.monotonic_ns() < start + 500_000_000: pass
-    ends.append(time.monotonic_ns())
-_thread.start_new_thread(spin, ())
-spin()
-while len(ends) < 2: time.sleep(0.05)
-print(max(ends) - start)'
+start, holder, turns, off_cpu = time.monotonic_ns(), "main", [], []
+def spin(me, cpu_at_start):
+    global holder
+    while len(turns) < 50:
+        if holder != me:
+            holder = me
+            turns.append(time.process_time_ns())
+    off_cpu.append(time.monotonic_ns() - start - time.thread_time_ns() + cpu_at_start)
+cpu = time.thread_time_ns()
+_thread.start_new_thread(spin, ("other", 0))
+spin("main", cpu)
+while len(off_cpu) < 2: time.sleep(0.05)
+print(turns[-1] - turns[0], sum(off_cpu))'
 
-# While both threads spin, one of them is always waiting for the GIL. As batch
-# tasks, neither preempts the other between its giving up the GIL and its wait.
+# While one thread spins, the other waits for the GIL, unless the recorder preempted
+# it on its way there. As batch tasks, the two do not preempt each other on waking.
 test_python_gil() {
 	need_runtimes
 	record -- chrt -b 0 env LD_LIBRARY_PATH="$RUNTIMES/python/lib" \
 		"$RUNTIMES/python/bin/python3" -IS -c "$TWO_SPINNERS"
 	lost=$(query locks '.locks[0] | select(.kind == "gil").wait.total_ns')
-	in_range 'time lost' "$lost" $((250 * MSEC)) $((truth * 11 / 10))
+	read -r spun off_cpu <<<"$truth"
+	in_range 'time lost' "$lost" $((spun * 8 / 10)) $((off_cpu * 102 / 100))
 }
 
 test_go_is_explained() {
