@@ -89,6 +89,8 @@ test_have_their_own_variants() {
 	# A call and its handling may share an id.
 	same_after jq -c '.[] |
 		if .name == "GET /stock" then .id = .parentId | del(.parentId) | .shared = true end'
+	# A span may come twice, and first under another host's name.
+	same_after jq -c '.[] | (select(.name != "GET /stock") | .tags["host.name"] = "relay"), .'
 
 	start_from "$JAEGER"
 	same_after jq -c '.data[]'

@@ -38,10 +38,13 @@ static bool shares_id(const struct draft *first, const struct draft *second)
 	       second->kind == SPAN_SERVER;
 }
 
-/* An exporter that gets no answer sends its batch again. */
+/*
+ * An exporter that gets no answer sends its batch again. If the copies name
+ * different origins, the recorded one stays: it may be all that makes a request.
+ */
 static int drop_repeats(const struct linker *linker, struct trace trace)
 {
-	const struct draft *kept = trace.all;
+	struct draft *kept = trace.all;
 
 	for (size_t i = 1; i < trace.nr; i++) {
 		struct draft *draft = &trace.all[i];
@@ -58,6 +61,8 @@ static int drop_repeats(const struct linker *linker, struct trace trace)
 				" of trace %s has another name or time at %s; give each span its own id",
 				draft->id, draft->request->id,
 				format_place(kept->place).text);
+		if (draft->origin->is_local && !kept->origin->is_local)
+			*kept = *draft;
 		draft->role = ROLE_NONE;
 	}
 	return 0;
